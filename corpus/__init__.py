@@ -1,0 +1,1 @@
+"""A database-backed MIDI corpus service."""

@@ -1,0 +1,56 @@
+"""Compiled loops."""
+
+import hashlib
+import inspect
+import os
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_ROOT = Path(__file__).parent
+# The only modules whose constants a kernel may read from outside its own package.
+_SHARED_SOURCES = [_ROOT / "kernel.py", _ROOT / "limits.py", _ROOT / "score" / "model.py"]
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function on first use, and keep the machine code on disk."""
+    return _compile(function)
+
+
+def lean_kernel(function: Function) -> Function:
+    """A kernel that allocates and returns no array, so it need not count references to any.
+
+    That counting otherwise dominates small functions that take a tuple of arrays.
+    """
+    return _compile(function, _nrt=False)
+
+
+def _compile(function: Function, **options: bool) -> Function:
+    users_folder = numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = str(cache_folder(Path(inspect.getfile(function)).parent))
+    try:
+        jit = numba.njit(
+            cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options
+        )
+        return cast(Function, jit(function))
+    finally:
+        numba.config.CACHE_DIR = users_folder
+
+
+@cache
+def cache_folder(package: Path) -> Path:
+    """Where a package's machine code is kept.
+
+    Numba notices a change to a kernel's own file only, so the name covers all that it can call.
+    """
+    digest = hashlib.sha256(str(numba.config.BOUNDSCHECK).encode())
+    for source in [*_SHARED_SOURCES, *sorted(package.glob("*.py"))]:
+        digest.update(source.read_bytes())
+    user_cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    root = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache / "corpus")
+    return root / f"{package.name}-{digest.hexdigest()[:16]}"

@@ -1,0 +1,7 @@
+"""The largest input that we accept."""
+
+MAX_FILE_BYTES = 16 * 2**20
+MAX_NOTES = 1_000_000
+MAX_MEASURES = 10_000
+MAX_CHANNELS = 256
+MAX_SILENCE_QUARTERS = 4_000

@@ -1,0 +1,1 @@
+"""Notes to a grid of measures and channels."""

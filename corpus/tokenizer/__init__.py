@@ -1,0 +1,1 @@
+"""A score to token ids, and back."""

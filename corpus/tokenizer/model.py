@@ -1,0 +1,50 @@
+"""What the encoder returns."""
+
+from typing import NamedTuple
+
+from corpus.arrays import Ids, Ints, Longs
+
+KINDS = ("measure", "repeat", "double", "riff", "transpose", "pattern", "harmony")
+ABSENT = -1
+
+
+class Cells(NamedTuple):
+    """The non-empty cells, by channel and then by measure. Ids are non-negative content hashes."""
+
+    channels: Ints
+    measures: Ints
+    pattern_ids: Longs
+    bag_ids: Longs
+
+
+class References(NamedTuple):
+    """The references, in the order of their tokens."""
+
+    kinds: Ints  # places in KINDS
+    channels: Ints  # ABSENT for `measure`
+    drums: Ints  # a lane, or ABSENT
+    measures: Ints
+    source_channels: Ints  # ABSENT for `measure`
+    source_measures: Ints
+    lengths: Ints
+    semitones: Ints
+
+
+class IrTable(NamedTuple):
+    """Distinct patterns or bags. Entry i is `words[starts[i]:starts[i + 1]]`."""
+
+    ids: Longs
+    starts: Longs
+    words: Ints
+
+
+class Encoding(NamedTuple):
+    """A score's ids, with what the two passes found on the way."""
+
+    ids: Ids
+    reference_pitches: Ints  # per measure; ABSENT where no pitched note sounds
+    cells: Cells
+    patterns: IrTable
+    bags: IrTable
+    references: References
+    coverage: float  # the share of non-empty cells that a reference covers, wholly or in part

@@ -1,0 +1,1 @@
+"""Celery workers and the state of their queues."""
