@@ -57,7 +57,7 @@ class Score(NamedTuple):
         return Onsets(measures, channels, self.steps, self.pitches)
 
     def same_as(self, other: "Score") -> bool:
-        return all(np.array_equal(mine, theirs) for mine, theirs in zip(self, other, strict=True))
+        return all(np.array_equal(getattr(self, f), getattr(other, f)) for f in self._fields)
 
 
 class Onsets(NamedTuple):
