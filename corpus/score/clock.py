@@ -1,0 +1,39 @@
+"""One unit of time for all files, and the prevailing tempo."""
+
+import numpy as np
+
+from corpus.arrays import Longs
+from corpus.kernel import lean_kernel
+from corpus.score.model import MAX_TEMPO, MIN_TEMPO, STEPS_PER_QUARTER
+
+GRAINS_PER_STEP = 160
+GRAINS_PER_QUARTER = STEPS_PER_QUARTER * GRAINS_PER_STEP
+MICROSECONDS_PER_MINUTE = 60_000_000
+
+
+@lean_kernel
+def to_grains(tick: int, ticks_per_quarter: int) -> int:
+    """A time in grains. It is rounded to an odd number, so it compares with any step exactly."""
+    scaled = tick * (GRAINS_PER_QUARTER // 2)
+    pairs = scaled // ticks_per_quarter
+    return 2 * pairs + (pairs * ticks_per_quarter != scaled)
+
+
+def prevailing_tempo(ticks: Longs, microseconds: Longs, last_tick: int) -> int:
+    """The tempo, in whole quarter notes per minute, that holds for the most ticks."""
+    return _longest_tempo(ticks, microseconds, last_tick, np.zeros(MAX_TEMPO + 1, np.int64))
+
+
+@lean_kernel
+def _longest_tempo(ticks: Longs, microseconds: Longs, last_tick: int, spans: Longs) -> int:
+    longest = MIN_TEMPO
+    for change in range(len(ticks)):
+        if ticks[change] > last_tick:
+            break
+        stop = min(ticks[change + 1], last_tick + 1) if change + 1 < len(ticks) else last_tick + 1
+        tempo = (MICROSECONDS_PER_MINUTE + microseconds[change] // 2) // microseconds[change]
+        tempo = min(max(tempo, MIN_TEMPO), MAX_TEMPO)
+        spans[tempo] += stop - ticks[change]
+        if spans[tempo] > spans[longest]:
+            longest = tempo
+    return longest

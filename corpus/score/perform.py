@@ -1,0 +1,122 @@
+"""A score as notes that can be written to a MIDI file."""
+
+import numpy as np
+
+from corpus.arrays import Longs
+from corpus.midi.model import Meters, Notes, Part, Performance, Tempos
+from corpus.score.clock import MICROSECONDS_PER_MINUTE
+from corpus.score.model import (
+    DRUMS,
+    MAX_DENOMINATOR,
+    MAX_NUMERATOR,
+    ROLES,
+    STEPS_PER_QUARTER,
+    STEPS_PER_WHOLE,
+    Score,
+)
+
+TICKS_PER_STEP = 20
+TICKS_PER_WHOLE = TICKS_PER_STEP * STEPS_PER_WHOLE
+VELOCITY = 80
+DRUM_CHANNEL = 9
+PITCHED_CHANNELS = [channel for channel in range(16) if channel != DRUM_CHANNEL]
+
+
+def perform(score: Score) -> Performance:
+    """Play a score legato: a note lasts until its channel's next onset, and at most a measure."""
+    onsets = score.onsets()
+    order = np.argsort(onsets.channels, kind="stable")
+    measures, channels = onsets.measures[order], onsets.channels[order]
+    times = score.measure_starts().astype(np.int64)[measures] + onsets.steps[order]
+    # A pickup's notes may ring for as long as a full measure.
+    nominal_steps = STEPS_PER_WHOLE * score.numerators // score.denominators
+    longest = np.maximum(score.measure_steps, nominal_steps)[measures]
+    durations = np.minimum(_gaps(channels.astype(np.int64) << 32 | times), longest)
+    sounding, part_starts = np.unique(channels, return_index=True)
+    notes = Notes(
+        np.append(part_starts, len(times)).astype(np.int32),
+        times * TICKS_PER_STEP,
+        onsets.pitches[order],
+        np.full(len(times), VELOCITY, np.int32),
+        durations * TICKS_PER_STEP,
+    )
+    tempos = Tempos(
+        np.zeros(1, np.int64), np.array([round(MICROSECONDS_PER_MINUTE / score.tempo)], np.int64)
+    )
+    parts = _parts(score.roles[sounding].tolist(), score.programs[sounding].tolist())
+    return Performance(TICKS_PER_STEP * STEPS_PER_QUARTER, parts, notes, tempos, _meters(score))
+
+
+def _gaps(times: Longs) -> Longs:
+    """The distance from each of some sorted times to the next greater one."""
+    following = np.append(times, np.iinfo(np.int64).max)
+    return following[times.searchsorted(times, "right")] - times
+
+
+def _parts(roles: list[int], programs: list[int]) -> tuple[Part, ...]:
+    pitched = {index: programs[index] for index, role in enumerate(roles) if role != DRUMS}
+    places = _places(pitched)
+    return tuple(
+        Part(index, *places.get(index, (0, DRUM_CHANNEL)), program, role == DRUMS, ROLES[role])
+        for index, (role, program) in enumerate(zip(roles, programs, strict=True))
+    )
+
+
+def _places(programs: dict[int, int]) -> dict[int, tuple[int, int]]:
+    """A port and a MIDI channel for each pitched part.
+
+    Many players ignore ports, so parts that must share a MIDI channel share a program if they can.
+    """
+    order = list(programs)
+    if len(order) > len(PITCHED_CHANNELS):
+        first_users = {program: part for part, program in reversed(programs.items())}
+        order.sort(key=lambda part: first_users[programs[part]] != part)
+    users: dict[int, list[int]] = {channel: [] for channel in PITCHED_CHANNELS}
+    places = {}
+    for part in order:
+        _, _, port, channel = min(
+            (bool(others), programs[part] not in others, len(others), channel)
+            for channel, others in users.items()
+        )
+        users[channel].append(programs[part])
+        places[part] = port, channel
+    return places
+
+
+def _meters(score: Score) -> Meters:
+    """Signatures that give the score's barlines. Restating one ends a measure early."""
+    signatures: list[tuple[int, int, int]] = []
+    start = exact_end = 0
+    for numerator, denominator, steps in zip(
+        score.numerators.tolist(),
+        score.denominators.tolist(),
+        score.measure_steps.tolist(),
+        strict=True,
+    ):
+        length = TICKS_PER_WHOLE * numerator // denominator
+        runs_on = (
+            signatures
+            and signatures[-1][1:] == (numerator, denominator)
+            and exact_end // TICKS_PER_STEP == start
+        )
+        exact_start = exact_end if exact_end // TICKS_PER_STEP == start else start * TICKS_PER_STEP
+        if (exact_start + length) // TICKS_PER_STEP < start + steps:
+            numerator, denominator = _meter_that_holds(steps)
+            length, runs_on = TICKS_PER_WHOLE * numerator // denominator, False
+        if not runs_on:
+            signatures.append((exact_start, numerator, denominator))
+        start, exact_end = start + steps, exact_start + length
+    ticks, numerators, denominators = zip(*signatures or [(0, 4, 4)], strict=True)
+    return Meters(
+        np.array(ticks, np.int64), np.array(numerators, np.int32), np.array(denominators, np.int32)
+    )
+
+
+def _meter_that_holds(steps: int) -> tuple[int, int]:
+    """A signature for a measure longer than its own meter, which a model may well write."""
+    denominator = 4
+    while steps * denominator % STEPS_PER_WHOLE and denominator < MAX_DENOMINATOR:
+        denominator *= 2
+    while steps * denominator > MAX_NUMERATOR * STEPS_PER_WHOLE and denominator > 1:
+        denominator //= 2
+    return -(-steps * denominator // STEPS_PER_WHOLE), denominator
