@@ -50,7 +50,7 @@ def perform(score: Score) -> Performance:
 def _gaps(times: Longs) -> Longs:
     """The distance from each of some sorted times to the next greater one."""
     following = np.append(times, np.iinfo(np.int64).max)
-    return following[times.searchsorted(times, "right")] - times
+    return following.take(times.searchsorted(times, "right")) - times
 
 
 def _parts(roles: list[int], programs: list[int]) -> tuple[Part, ...]:
