@@ -49,8 +49,8 @@ def perform(score: Score) -> Performance:
 
 def _gaps(times: Longs) -> Longs:
     """The distance from each of some sorted times to the next greater one."""
-    following = np.append(times, np.iinfo(np.int64).max)
-    return following.take(times.searchsorted(times, "right")) - times
+    following: Longs = np.append(times, np.iinfo(np.int64).max)[times.searchsorted(times, "right")]
+    return following - times
 
 
 def _parts(roles: list[int], programs: list[int]) -> tuple[Part, ...]:
