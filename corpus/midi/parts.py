@@ -1,0 +1,140 @@
+"""Sorting a file's notes into parts."""
+
+import numpy as np
+
+from corpus.arrays import Ints, Longs
+from corpus.errors import RejectedFile
+from corpus.kernel import lean_kernel
+from corpus.limits import MAX_CHANNELS
+from corpus.midi.model import Notes
+from corpus.midi.records import NONE, PART, RECENT, Row, Rows
+
+UNENDED_NOTE_QUARTERS = 4
+_PROGRAM_COUNT = 128
+_FOREVER = 1 << 62
+
+
+def split_into_parts(
+    notes: Rows, sounds: Rows, sound_order: Longs, channel_count: int, ticks_per_quarter: int
+) -> tuple[Rows, Notes]:
+    """The parts in order, and their notes."""
+    count = len(notes)
+    parts = np.empty(count, PART)
+    part_count = _assign_parts(notes, sounds, sound_order, np.zeros(channel_count, RECENT), parts)
+    if part_count == NONE:
+        raise RejectedFile(f"over the limit of {MAX_CHANNELS} channels")
+    order = parts["rank"][:part_count].argsort()
+    starts = np.empty(part_count + 1, np.int32)
+    ticks, durations = np.empty(count, np.int64), np.empty(count, np.int64)
+    pitches, velocities = np.empty(count, np.int32), np.empty(count, np.int32)
+    programs = np.empty(count, np.int32)
+    longest = UNENDED_NOTE_QUARTERS * ticks_per_quarter
+    _gather(notes, parts, order, longest, starts, ticks, pitches, velocities, durations, programs)
+    _choose_programs(parts, order, starts, programs, np.zeros(_PROGRAM_COUNT, np.int32))
+    return parts.take(order), Notes(starts, ticks, pitches, velocities, durations)
+
+
+@lean_kernel
+def _assign_parts(notes: Rows, sounds: Rows, order: Longs, recents: Rows, parts: Rows) -> int:
+    """Give each note its part and program. Return the number of parts, or NONE for too many."""
+    part_count = pitched_count = kit_count = 0
+    for number in range(len(recents)):
+        recents[number].track = NONE
+    for row in range(len(notes)):
+        note = notes[row]
+        recent = recents[note.channel]
+        if recent.track != note.track:
+            recent.track = note.track
+            recent.until = recent.pitched_part = recent.drum_part = NONE
+        if note.tick >= recent.until:
+            is_drum = _look_up_sound(note, sounds, order, recent)
+            if (recent.drum_part if is_drum else recent.pitched_part) == NONE:
+                _open_part(parts[part_count], note, is_drum)
+                if is_drum:
+                    recent.drum_part, kit_count = part_count, 1
+                else:
+                    recent.pitched_part = part_count
+                    pitched_count += 1
+                part_count += 1
+                if pitched_count + kit_count > MAX_CHANNELS:
+                    return NONE
+            recent.part = recent.drum_part if is_drum else recent.pitched_part
+        note.part = recent.part
+        note.program = recent.program
+        parts[note.part].note_count += 1
+    return part_count
+
+
+@lean_kernel
+def _look_up_sound(note: Row, sounds: Rows, order: Longs, recent: Row) -> bool:
+    """Remember a note's program and how long that holds. Tell whether the note is a drum."""
+    low, high = 0, len(order)
+    while high - low > 1:
+        middle = (low + high) >> 1
+        sound = sounds[order[middle]]
+        if sound.channel < note.channel or (
+            sound.channel == note.channel and sound.tick <= note.tick
+        ):
+            low = middle
+        else:
+            high = middle
+    changes_again = high < len(order) and sounds[order[high]].channel == note.channel
+    recent.until = sounds[order[high]].tick if changes_again else _FOREVER
+    recent.program = sounds[order[low]].program
+    return bool(sounds[order[low]].is_drum)
+
+
+@lean_kernel
+def _open_part(part: Row, note: Row, is_drum: bool) -> None:
+    part.rank = note.track << 16 | note.channel << 1 | is_drum
+    part.track = note.track
+    part.channel = note.channel
+    part.is_drum = is_drum
+    part.note_count = 0
+
+
+@lean_kernel
+def _gather(
+    notes: Rows,
+    parts: Rows,
+    order: Longs,
+    longest_unended: int,
+    starts: Ints,
+    ticks: Longs,
+    pitches: Ints,
+    velocities: Ints,
+    durations: Longs,
+    programs: Ints,
+) -> None:
+    starts[0] = 0
+    for place in range(len(order)):
+        part = parts[order[place]]
+        part.next_row = starts[place]
+        starts[place + 1] = starts[place] + part.note_count
+    for source in range(len(notes)):
+        note = notes[source]
+        row = parts[note.part].next_row
+        parts[note.part].next_row += 1
+        ticks[row] = note.tick
+        pitches[row] = note.pitch
+        velocities[row] = note.velocity
+        programs[row] = note.program
+        durations[row] = note.duration
+        if note.duration == NONE:
+            gap = _FOREVER if note.next_strike == NONE else notes[note.next_strike].tick - note.tick
+            durations[row] = gap if gap < longest_unended else longest_unended
+
+
+@lean_kernel
+def _choose_programs(parts: Rows, order: Longs, starts: Ints, programs: Ints, votes: Ints) -> None:
+    """The program of most of each part's notes. In a tie, the first to reach that count."""
+    for place in range(len(order)):
+        most = 0
+        for row in range(starts[place], starts[place + 1]):
+            program = programs[row]
+            votes[program] += 1
+            if votes[program] > most:
+                most = votes[program]
+                parts[order[place]].program = program
+        for row in range(starts[place], starts[place + 1]):
+            votes[programs[row]] = 0
