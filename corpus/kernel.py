@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -28,6 +29,12 @@ def lean_kernel(function: Function) -> Function:
     That counting otherwise dominates small functions that take a tuple of arrays.
     """
     return _compile(function, _nrt=False)
+
+
+def subkernel(function: Function) -> Function:
+    """A lean kernel that only other kernels call. It is the quickest kind to compile."""
+    jit = register_jitable(_nrt=False, error_model="numpy", no_cfunc_wrapper=True)
+    return cast(Function, jit(function))
 
 
 def _compile(function: Function, **options: bool) -> Function:

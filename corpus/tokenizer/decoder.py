@@ -1,0 +1,67 @@
+"""Token ids back to a score."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from corpus.arrays import Longs
+from corpus.errors import TokenError
+from corpus.score.model import Score
+from corpus.tokenizer import vocabulary as v
+from corpus.tokenizer.reader import Reader
+from corpus.tokenizer.text import as_ids, parse
+
+
+class Repaired(NamedTuple):
+    score: Score
+    skipped: int  # ids that broke a rule, or belonged to something unfinished
+    supplied: int  # words added to complete the header and the end
+
+
+def decode(ids: ArrayLike) -> Score:
+    """Raises TokenError, with the position and the rule, at the first id that breaks one."""
+    tokens, reader = as_ids(ids), Reader()
+    position = reader.read(tokens)
+    if position < len(tokens):
+        raise TokenError(f"at position {position}: {reader.explain(int(tokens[position]))}")
+    if not reader.has_ended:
+        raise TokenError(f"at position {position}: the tokens stop before `end`")
+    return reader.score()
+
+
+def repair(ids: ArrayLike) -> Repaired:
+    """Make a score of any ids, by skipping those that break a rule."""
+    tokens, reader = as_ids(ids), Reader()
+    bars = np.flatnonzero(tokens == v.BAR_ID)
+    header, body = np.split(tokens, [bars[0] if len(bars) else len(tokens)])
+    skipped, supplied = _repair_header(reader, header)
+    if not len(body):
+        supplied += _supply(reader, "bar")
+    skipped += reader.read_leniently(body[body != v.PAD_ID])
+    if not reader.has_ended:
+        supplied += 1
+        skipped += reader.read_leniently(parse("end"))
+    return Repaired(reader.score(), skipped, supplied)
+
+
+def _repair_header(reader: Reader, header: Longs) -> tuple[int, int]:
+    skipped = supplied = 0
+    for token in header[header != v.PAD_ID].reshape(-1, 1):
+        family = v.FAMILY_OF_ID[token[0]] if 0 <= token[0] < v.SIZE else None
+        if family in (v.TEMPO, v.MORE):
+            supplied += _supply(reader, "start")
+        elif family in (v.ROLE, v.PITCH):
+            supplied += _supply(reader, "start tempo_120 program_0")
+        skipped += reader.read_leniently(token)
+    skipped += int(reader.states["more_count"][0])
+    reader.states["more_count"] = 0
+    supplied += _supply(reader, "start tempo_120 program_0")
+    if not reader.states["channel_count"][0]:
+        supplied += _supply(reader, "role_chords program_0")
+    return skipped, supplied + _supply(reader, "pitch_48")
+
+
+def _supply(reader: Reader, words: str) -> int:
+    """Read those of the words that may come next, and count them."""
+    return sum(reader.read(token) for token in parse(words).reshape(-1, 1))

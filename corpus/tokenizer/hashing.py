@@ -1,0 +1,32 @@
+"""Content hashes, the same on every machine. They are positive, so 0 can stand for silence."""
+
+import numpy as np
+
+from corpus.arrays import Ints
+from corpus.kernel import lean_kernel, subkernel
+
+_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
+_FOLD = np.uint64(32)
+_SIGN = np.uint64(1)
+SEED = 0x243F6A8885A308D3
+
+
+@subkernel
+def mix(key: int, value: int) -> int:
+    product = (np.uint64(key) ^ np.uint64(value)) * _MULTIPLIER
+    product = (product ^ (product >> _FOLD)) * _MULTIPLIER
+    return np.int64(product >> _SIGN)  # type: ignore[return-value]
+
+
+@subkernel
+def hash_words(words: Ints, start: int, stop: int) -> int:
+    key = SEED
+    for place in range(start, stop):
+        key = mix(key, words[place])
+    return key
+
+
+@lean_kernel
+def ir_id(words: Ints) -> int:
+    """The id of the pattern or bag with these words."""
+    return hash_words(words, 0, len(words))

@@ -1,0 +1,200 @@
+"""Choose the references that save the most ids, looking ahead to the end of the song.
+
+Each line is a shortest-path problem over its measures. A leaf weighs references against its own
+words, a channel against what its leaves would spend, and the measure line against the channels.
+Once a line is settled, the lines below it are solved again for what it leaves uncovered.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from corpus.arrays import Ints
+from corpus.kernel import lean_kernel, subkernel
+from corpus.tokenizer.lines import FIRST_CHANNEL_LINE, MEASURE_LINE, Lines
+from corpus.tokenizer.matching import DOUBLED, RIFFED, SAME, TRANSPOSED, WAY_COUNT, Matches
+from corpus.tokenizer.model import ABSENT
+from corpus.tokenizer.vocabulary import MIN_TRANSPOSED_LENGTH
+
+# An entry of a plan is the way of the reference that starts there, or one of these.
+LITERAL = -1  # left to the lines below, or to a leaf's own words
+SKIPPED = -2  # silent, or covered by a reference
+_NEVER = 1 << 28
+
+
+class Plan(NamedTuple):
+    """All per line and measure."""
+
+    choices: Ints
+    lengths: Ints
+    spent: Ints  # ids written here by the line and those below it
+    open_cost: Ints  # ids to start again the runs, of the line and those below, that enter here
+
+
+class _Scratch(NamedTuple):
+    """All per measure, with one more entry for the end."""
+
+    room: Ints  # measures until the next measure reference
+    last_needed: Ints
+    best: Ints  # the fewest ids from here to the end
+    best_after_reference: Ints
+
+
+def plan_references(lines: Lines, matches: Matches) -> Plan:
+    plan = Plan(*np.zeros((len(Plan._fields), *lines.shapes.shape), np.int32))
+    scratch = _Scratch(*np.zeros((len(_Scratch._fields), lines.shapes.shape[1] + 1), np.int32))
+    _plan(lines, matches, plan, scratch)
+    return plan
+
+
+@lean_kernel
+def _plan(lines: Lines, matches: Matches, plan: Plan, scratch: _Scratch) -> None:
+    channel_count = len(lines.leaf_starts) - 1
+    plan.choices[MEASURE_LINE].fill(LITERAL)
+    for is_final in (False, True):
+        if is_final:
+            _gather(plan, MEASURE_LINE, FIRST_CHANNEL_LINE, FIRST_CHANNEL_LINE + channel_count)
+            if not _solve(lines, matches, plan, scratch, MEASURE_LINE):
+                return
+        _measure_room(plan.choices[MEASURE_LINE], scratch.room)
+        for channel in range(channel_count):
+            _plan_channel(lines, matches, plan, scratch, channel)
+
+
+@subkernel
+def _measure_room(measure_choices: Ints, room: Ints) -> None:
+    for measure in range(len(measure_choices) - 1, -1, -1):
+        room[measure] = room[measure + 1] + 1 if measure_choices[measure] == LITERAL else 0
+
+
+@subkernel
+def _plan_channel(
+    lines: Lines, matches: Matches, plan: Plan, scratch: _Scratch, channel: int
+) -> None:
+    line = FIRST_CHANNEL_LINE + channel
+    first_leaf, leaf_stop = int(lines.leaf_starts[channel]), int(lines.leaf_starts[channel + 1])
+    measure_count = lines.shapes.shape[1]
+    for measure in range(measure_count):
+        is_needed = lines.shapes[line, measure] != 0 and scratch.room[measure] > 0
+        plan.choices[line, measure] = LITERAL if is_needed else SKIPPED
+    for is_final in (False, True):
+        for leaf in range(first_leaf, leaf_stop):
+            for measure in range(measure_count):
+                size = lines.literal_sizes[leaf, measure] * (plan.choices[line, measure] == LITERAL)
+                plan.choices[leaf, measure] = LITERAL if size else SKIPPED
+                plan.spent[leaf, measure] = size
+                plan.open_cost[leaf, measure] = 0
+            _solve(lines, matches, plan, scratch, leaf)
+            _account(lines, matches, plan, leaf)
+        _gather(plan, line, first_leaf, leaf_stop)
+        if is_final or not _solve(lines, matches, plan, scratch, line):
+            break
+    _account(lines, matches, plan, line)
+
+
+@subkernel
+def _gather(plan: Plan, line: int, first_child: int, child_stop: int) -> None:
+    """Sum up the lines below, and add the barline or the channel marker."""
+    spent, open_cost = plan.spent[line], plan.open_cost[line]
+    for measure in range(len(spent)):
+        spent[measure] = open_cost[measure] = 0
+    for child in range(first_child, child_stop):
+        for measure in range(len(spent)):
+            spent[measure] += plan.spent[child, measure]
+            open_cost[measure] += plan.open_cost[child, measure]
+    for measure in range(len(spent)):
+        spent[measure] += line == MEASURE_LINE or spent[measure] > 0
+
+
+@subkernel
+def _account(lines: Lines, matches: Matches, plan: Plan, line: int) -> None:
+    """Put the price of the line's references in place of what they cover."""
+    for start in range(plan.choices.shape[1]):
+        way = int(plan.choices[line, start])
+        if way >= 0:
+            length = int(plan.lengths[line, start])
+            price = _price(lines, matches, line, start, way, length)
+            plan.spent[line, start] = price
+            for measure in range(start + 1, start + length):
+                plan.spent[line, measure] = 0
+                plan.open_cost[line, measure] = price
+
+
+@subkernel
+def _price(lines: Lines, matches: Matches, line: int, measure: int, way: int, length: int) -> int:
+    is_channel = MEASURE_LINE < line < lines.leaf_starts[0]
+    price = 2 if is_channel or lines.lane_drums[line] != ABSENT else 1  # these need a marker
+    if length > 1 and way != RIFFED:
+        price += 1
+    if way == DOUBLED:
+        source = matches.doubled_lines[line, measure]
+        price += lines.anchors[line, measure] != lines.anchors[source, measure]
+    return price + (way == TRANSPOSED)
+
+
+@subkernel
+def _solve(lines: Lines, matches: Matches, plan: Plan, scratch: _Scratch, line: int) -> bool:
+    """Turn LITERAL entries into references where that is shortest. Says whether it made any."""
+    choices, lengths, spent = plan.choices[line], plan.lengths[line], plan.spent[line]
+    best, after = scratch.best, scratch.best_after_reference
+    last_needed = 0
+    for measure in range(len(choices)):
+        last_needed = measure if choices[measure] == LITERAL else last_needed
+        scratch.last_needed[measure] = last_needed
+    # A leaf's reference must save an id. A higher one also wins a tie.
+    handicap = 1 if line >= lines.leaf_starts[0] else 0
+    for measure in range(len(choices) - 1, -1, -1):
+        if choices[measure] != LITERAL:
+            best[measure], after[measure] = best[measure + 1], after[measure + 1]
+            continue
+        literal = spent[measure] + best[measure + 1]
+        resumed = literal + plan.open_cost[line, measure]
+        cost, way, length = _best_reference(lines, matches, scratch, line, measure)
+        best[measure], after[measure] = min(cost, literal), min(cost, resumed)
+        if cost + handicap <= resumed:
+            # A negative length marks a reference that pays only right after another one.
+            choices[measure] = way
+            lengths[measure] = length if cost + handicap <= literal else -length
+    return _follow_path(choices, lengths)
+
+
+@subkernel
+def _best_reference(
+    lines: Lines, matches: Matches, scratch: _Scratch, line: int, measure: int
+) -> tuple[int, int, int]:
+    """The cheapest rest of the song that starts with a reference here, with its way and length."""
+    best_cost, best_way, best_length = _NEVER, SAME, 0
+    for way in range(WAY_COUNT):
+        longest = min(int(matches.longest[line, measure, way]), scratch.room[measure])
+        if longest == 0 or (way == TRANSPOSED and lines.anchors[line, measure] == ABSENT):
+            continue
+        shortest = 1
+        if way == TRANSPOSED:
+            shortest = MIN_TRANSPOSED_LENGTH
+        elif way == SAME and not matches.is_near[line, measure]:
+            shortest = 2
+        length = scratch.last_needed[measure + longest - 1] - measure + 1
+        while length >= shortest:
+            cost = _price(lines, matches, line, measure, way, length)
+            cost += scratch.best_after_reference[measure + length]
+            if cost < best_cost:
+                best_cost, best_way, best_length = cost, way, length
+            # Where a measure reference ends matters, since it ends all runs. For the others,
+            # only the longest and the cheapest are worth weighing.
+            length = length - 1 if line == MEASURE_LINE or length == 1 else 1
+    return best_cost, best_way, best_length
+
+
+@subkernel
+def _follow_path(choices: Ints, lengths: Ints) -> bool:
+    """Keep the references on the shortest path from the first measure."""
+    covered_until, follows_reference = 0, False
+    for measure in range(len(choices)):
+        if measure < covered_until or choices[measure] == SKIPPED:
+            choices[measure] = SKIPPED
+        elif choices[measure] >= 0 and (lengths[measure] > 0 or follows_reference):
+            lengths[measure] = abs(lengths[measure])
+            covered_until, follows_reference = measure + lengths[measure], True
+        else:
+            choices[measure], follows_reference = LITERAL, False
+    return covered_until > 0
