@@ -1,0 +1,63 @@
+"""Small fitted networks, with weights kept as JSON."""
+
+import json
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from corpus.kernel import lean_kernel
+
+Singles = NDArray[np.float32]
+WEIGHT_SCALE = 1000  # the files hold whole numbers
+
+
+class Network(NamedTuple):
+    """One hidden layer of rectified units."""
+
+    hidden: Singles  # input by unit
+    biases: Singles
+    outputs: Singles  # output by unit
+
+    def __call__(self, inputs: Singles) -> Singles:
+        """A row of outputs for each row of inputs."""
+        results = np.empty((len(inputs), len(self.outputs)), np.float32)
+        _evaluate(inputs, *self, np.empty_like(self.biases), results)
+        return results
+
+
+def weights_path(name: str) -> Path:
+    return Path(__file__).with_name(f"{name}.json")
+
+
+@cache
+def load_network(name: str) -> Network:
+    layers = json.loads(weights_path(name).read_bytes())
+    return Network(*(np.array(layers[key], np.float32) / WEIGHT_SCALE for key in Network._fields))
+
+
+@lean_kernel
+def _evaluate(
+    inputs: Singles,
+    hidden: Singles,
+    biases: Singles,
+    outputs: Singles,
+    units: Singles,
+    results: Singles,
+) -> None:
+    """Sums run in a fixed order, unlike those of BLAS, so that all machines agree to the bit."""
+    for row in range(len(inputs)):
+        for unit in range(len(units)):
+            units[unit] = biases[unit]
+        for column in range(inputs.shape[1]):
+            value = inputs[row, column]
+            if value:
+                for unit in range(len(units)):
+                    units[unit] += value * hidden[column, unit]
+        for output in range(len(outputs)):
+            total = 0.0
+            for unit in range(len(units)):
+                total += max(units[unit], 0.0) * outputs[output, unit]
+            results[row, output] = total
