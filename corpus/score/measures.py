@@ -21,9 +21,7 @@ class Measures(NamedTuple):
     numerators: Ints
     denominators: Ints
 
-    def through(self, step: int) -> "Measures":
-        """The measures up to the one that holds a step."""
-        count = int(self.barlines.searchsorted(step, "right"))
+    def first(self, count: int) -> "Measures":
         _check_count(count)
         return Measures(
             self.barlines[: count + 1], self.numerators[:count], self.denominators[:count]

@@ -1,55 +1,97 @@
 """A performance as a score."""
 
+from typing import NamedTuple
+
 import numpy as np
 
+from corpus.arrays import Ints, Longs
+from corpus.kernel import lean_kernel
 from corpus.midi.model import Performance
+from corpus.score.barlines import find_pickup, with_pickup
 from corpus.score.build import build_score
 from corpus.score.clock import prevailing_tempo
-from corpus.score.measures import lay_measures
-from corpus.score.model import (
-    BASS,
-    CHORDS,
-    DRUMS,
-    ChannelOrigin,
-    Onsets,
-    Traits,
-    Transcription,
-)
+from corpus.score.habits import count_habits
+from corpus.score.measures import Measures, lay_measures
+from corpus.score.model import ChannelOrigin, Onsets, Score, Transcription
+from corpus.score.quantize import Quantized, quantize
+from corpus.score.roles import assign_roles
+from corpus.score.traits import find_traits
+from corpus.score.voices import Voices, merge_drums
 
-_GRID = np.array([0, 3, 4, 6, 8, 9, 12])
+
+class Hearing(NamedTuple):
+    """A performance on the grid of its file, before any judgement of roles and barlines."""
+
+    voices: Voices
+    measures: Measures
+    quantized: Quantized
+    habits: Longs
+    tempo: int
 
 
 def transcribe(performance: Performance) -> Transcription:
-    """Quantize a performance, and lay it out in measures and channels."""
-    notes, parts, resolution = performance.notes, performance.parts, performance.ticks_per_quarter
-    last_tick = int(notes.ticks.max())
-    measures = lay_measures(performance.meters, resolution, last_tick)
-    eighths, rest = np.divmod(notes.ticks * 24, 12 * resolution)
-    times = 12 * eighths + _GRID[np.abs(rest[:, None] - _GRID * resolution).argmin(axis=1)]
-    measures = measures.through(int(times.max()))
-    sizes = np.diff(notes.part_starts)
-    means = np.add.reduceat(notes.pitches, notes.part_starts[:-1]) / sizes
-    drums = [index for index, part in enumerate(parts) if part.is_drum][:1]
-    pitched = [index for index in means.argsort(kind="stable") if not parts[index].is_drum]
-    roles = [DRUMS] * len(drums) + [CHORDS] * len(pitched)
-    if pitched and means[pitched[0]] < 52:
-        roles[len(drums)] = BASS
-    part_channels = np.zeros(len(parts), np.int32)
-    part_channels[drums + pitched] = range(len(roles))
-    firsts = [parts[index] for index in drums + pitched]
-    places = (measures.barlines.searchsorted(times, "right") - 1).astype(np.int32)
-    steps = times - measures.barlines[places]
-    score = build_score(
-        prevailing_tempo(*performance.tempos, last_tick),
-        roles,
-        [part.program for part in firsts],
-        measures.numerators,
-        measures.denominators,
-        np.diff(measures.barlines),
-        Onsets(places, np.repeat(part_channels, sizes), steps, notes.pitches),
+    """Quantize a performance, and lay it out in measures and channels.
+
+    Raises RejectedFile if it has too many measures.
+    """
+    hearing = hear(performance)
+    voices, measures, quantized, habits, _ = hearing
+    channel_voices, roles = assign_roles(voices, habits)
+    score = lay_out(hearing, measures, channel_voices, roles)
+    if pickup := find_pickup(score):
+        score = lay_out(hearing, with_pickup(measures, pickup), channel_voices, roles)
+    shifts = quantized.shifts.tolist()
+    origins = tuple(
+        ChannelOrigin(part.track, part.port, part.midi_channel, part.name, shifts[voice])
+        for voice in channel_voices.tolist()
+        for part in [voices.parts[voice]]
     )
-    origins = tuple(ChannelOrigin(*part[:3], part.name, 0.0) for part in firsts)
-    meter = f"{measures.numerators[-1]}/{measures.denominators[-1]}"
-    fit = float(np.mean(times * resolution == notes.ticks * 24))
-    traits = Traits(meter, None, fit, bool(drums), BASS in roles, False, False, 0.0)
+    part_channels = channel_voices.argsort().astype(np.int32).take(voices.part_voices)
+    traits = find_traits(score, habits.take(channel_voices, axis=0), quantized.grid_fit, pickup)
     return Transcription(score, origins, part_channels, traits)
+
+
+def hear(performance: Performance) -> Hearing:
+    resolution = performance.ticks_per_quarter
+    last_tick = int(performance.notes.ticks.max())
+    measures = lay_measures(performance.meters, resolution, last_tick)
+    voices = merge_drums(performance)
+    quantized = quantize(voices.notes, resolution, measures.barlines)
+    habits = count_habits(voices.notes, quantized.times, resolution)
+    tempo = prevailing_tempo(*performance.tempos, last_tick)
+    return Hearing(voices, measures, quantized, habits, tempo)
+
+
+def lay_out(hearing: Hearing, measures: Measures, channel_voices: Ints, roles: Ints) -> Score:
+    notes, times = hearing.voices.notes, hearing.quantized.times
+    onsets = Onsets(np.empty_like(times), np.empty_like(times), np.empty_like(times), notes.pitches)
+    count = _locate(times, notes.part_starts, channel_voices, measures.barlines, *onsets[:3])
+    barlines, numerators, denominators = measures.first(count)
+    programs = [hearing.voices.parts[voice].program for voice in channel_voices.tolist()]
+    lengths = barlines[1:] - barlines[:-1]
+    return build_score(hearing.tempo, roles, programs, numerators, denominators, lengths, onsets)
+
+
+@lean_kernel
+def _locate(
+    times: Ints,
+    starts: Ints,
+    channel_voices: Ints,
+    barlines: Ints,
+    measures: Ints,
+    channels: Ints,
+    steps: Ints,
+) -> int:
+    """Find each note's cell and step, and count the measures up to the last onset."""
+    last_measure = 0
+    for channel, voice in enumerate(channel_voices):
+        measure = 0
+        for note in range(starts[voice], starts[voice + 1]):
+            while times[note] >= barlines[measure + 1]:
+                measure += 1
+            while times[note] < barlines[measure]:
+                measure -= 1
+            measures[note], channels[note] = measure, channel
+            steps[note] = times[note] - barlines[measure]
+            last_measure = max(last_measure, measure)
+    return last_measure + 1

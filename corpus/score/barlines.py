@@ -1,0 +1,71 @@
+"""Pickups, and music that is shifted against its file's measures."""
+
+import numpy as np
+
+from corpus.arrays import Floats
+from corpus.kernel import lean_kernel
+from corpus.score.accents import EIGHTH, KINDS, count_accents
+from corpus.score.measures import Measures
+from corpus.score.model import Score
+from corpus.score.network import Singles, load_network
+
+METERS = ((4, 4), (2, 2), (3, 4), (2, 4), (6, 8), (12, 8))
+_VIEW = 8  # eighths around a candidate downbeat
+FEATURE_COUNT = KINDS * _VIEW + len(METERS)
+_LEAST_MEASURES = 4
+_MARGIN = 2.0  # the log odds by which another downbeat must beat the file's
+
+
+def find_pickup(score: Score) -> int:
+    """How many steps after the file's barlines the music's barlines come."""
+    features = describe_downbeats(score)
+    if features is None:
+        return 0
+    odds = load_network("barlines")(features)[:, 0].tolist()
+    odds[0] += _MARGIN
+    return EIGHTH * int(odds.index(max(odds)))
+
+
+def describe_downbeats(score: Score) -> Singles | None:
+    """The network's inputs for each eighth of the measure, or None if the file is to be trusted.
+
+    Whoever wrote changes of meter, or a rare one, knew where the measures begin.
+    """
+    meter = int(score.numerators[0]), int(score.denominators[0])
+    lengths = score.measure_steps
+    if meter not in METERS or len(lengths) < _LEAST_MEASURES:
+        return None
+    if (lengths != 8 * EIGHTH * meter[0] // meter[1]).any():
+        return None
+    accents = count_accents(score)
+    features = np.zeros((accents.shape[1], FEATURE_COUNT), np.float32)
+    _describe(accents, METERS.index(meter), features)
+    return features
+
+
+def with_pickup(measures: Measures, steps: int) -> Measures:
+    """Equal measures, delayed by a short first one."""
+    return Measures(
+        np.insert(measures.barlines + steps, 0, 0),
+        np.insert(measures.numerators, 0, measures.numerators[0]),
+        np.insert(measures.denominators, 0, measures.denominators[0]),
+    )
+
+
+@lean_kernel
+def _describe(accents: Floats, meter: int, features: Singles) -> None:
+    """Each kind of accent as shares of its total, seen from each candidate."""
+    eighths = len(features)
+    for kind in range(KINDS):
+        total = 2.0  # a few accents say less than many
+        for place in range(eighths):
+            total += accents[kind, place]
+        for place in range(eighths):
+            accents[kind, place] = np.sqrt(eighths * accents[kind, place] / total)
+    for candidate in range(eighths):
+        for view in range(_VIEW):
+            offset = view if view < 4 else eighths // 2 if view == 4 else eighths + view - _VIEW
+            place = (candidate + offset) % eighths
+            for kind in range(KINDS):
+                features[candidate, view * KINDS + kind] = accents[kind, place]
+        features[candidate, KINDS * _VIEW + meter] = 1
