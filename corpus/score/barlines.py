@@ -12,6 +12,7 @@ from corpus.score.network import Singles, load_network
 METERS = ((4, 4), (2, 2), (3, 4), (2, 4), (6, 8), (12, 8))
 _VIEW = 8  # eighths around a candidate downbeat
 FEATURE_COUNT = KINDS * _VIEW + len(METERS)
+LEAST_GRID_FIT = 0.3  # below this, the music's measures are not as long as the file's
 _LEAST_MEASURES = 4
 _MARGIN = 2.0  # the log odds by which another downbeat must beat the file's
 

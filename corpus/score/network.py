@@ -35,7 +35,9 @@ def weights_path(name: str) -> Path:
 @cache
 def load_network(name: str) -> Network:
     layers = json.loads(weights_path(name).read_bytes())
-    return Network(*(np.array(layers[key], np.float32) / WEIGHT_SCALE for key in Network._fields))
+    return Network(
+        *(np.divide(layers[key], WEIGHT_SCALE, dtype=np.float32) for key in Network._fields)
+    )
 
 
 @lean_kernel

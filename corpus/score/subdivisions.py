@@ -147,7 +147,7 @@ def _learn_priors(beat_count: int, work: Workspace) -> None:
         for beat in range(beat_count if attempt else 0):
             work.priors[1, _cheapest(beat, work)] += 1
         for grid in range(_GRIDS):
-            # A logarithm in straight pieces, since libraries differ in the last digit of a true one.
+            # A logarithm in straight pieces: libraries differ in the last digit of a true one.
             mantissa, exponent = math.frexp(work.priors[1, grid])
             work.priors[0, grid] = -0.7 * _PRIOR * (exponent + 2 * mantissa)
 

@@ -7,7 +7,7 @@ import numpy as np
 from corpus.arrays import Ints, Longs
 from corpus.kernel import lean_kernel
 from corpus.midi.model import Performance
-from corpus.score.barlines import find_pickup, with_pickup
+from corpus.score.barlines import LEAST_GRID_FIT, find_pickup, with_pickup
 from corpus.score.build import build_score
 from corpus.score.clock import prevailing_tempo
 from corpus.score.habits import count_habits
@@ -38,7 +38,7 @@ def transcribe(performance: Performance) -> Transcription:
     voices, measures, quantized, habits, _ = hearing
     channel_voices, roles = assign_roles(voices, habits)
     score = lay_out(hearing, measures, channel_voices, roles)
-    if pickup := find_pickup(score):
+    if pickup := find_pickup(score) if quantized.grid_fit >= LEAST_GRID_FIT else 0:
         score = lay_out(hearing, with_pickup(measures, pickup), channel_voices, roles)
     shifts = quantized.shifts.tolist()
     origins = tuple(

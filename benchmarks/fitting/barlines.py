@@ -1,0 +1,55 @@
+"""Fit the network that finds downbeats: python -m benchmarks.fitting.barlines LAKH
+
+The labels are the files' own barlines, which are right in most files.
+"""
+
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.fitting.songs import read_songs
+from benchmarks.fitting.training import Choice, fit, save
+from corpus.midi.model import Performance
+from corpus.score.barlines import LEAST_GRID_FIT, describe_downbeats
+from corpus.score.excerpt import excerpt
+from corpus.score.model import Score
+from corpus.score.roles import assign_roles
+from corpus.score.transcribe import hear, lay_out
+
+
+def choice_of(score: Score, weight: float) -> Choice | None:
+    rows = describe_downbeats(score) if score.channel_count else None
+    if rows is None:
+        return None
+    return Choice(rows, np.eye(len(rows), 1, dtype=np.float32), np.array([weight], np.float32))
+
+
+def choices_of(performance: Performance, random: np.random.Generator) -> Iterator[Choice | None]:
+    """The whole song, then parts of it, so that the network learns what thin evidence is worth."""
+    hearing = hear(performance)
+    if hearing.quantized.grid_fit < LEAST_GRID_FIT:
+        return
+    score = lay_out(hearing, hearing.measures, *assign_roles(hearing.voices, hearing.habits))
+    yield choice_of(score, 1.0)
+    for length in (score.measure_count, score.measure_count, 32, 8):
+        start = random.integers(max(score.measure_count - length, 0) + 1)
+        count = random.integers(score.channel_count) + 1
+        channels = random.permutation(score.channel_count)[:count].astype(np.int32)
+        yield choice_of(excerpt(score, start, start + length, channels)[0], 0.5)
+
+
+def main(folder: str) -> None:
+    random = np.random.default_rng(0)
+    choices = [
+        choice
+        for _, performance in read_songs(Path(folder), held_out=False)
+        for choice in choices_of(performance, random)
+        if choice
+    ]
+    save(fit(choices, units=24, epochs=15, decay=0.2, noise=0.1), "barlines")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
