@@ -1,1 +1,24 @@
 """A database-backed MIDI corpus service."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from corpus.api import Corpus as Corpus
+    from corpus.errors import CorpusError as CorpusError
+    from corpus.store.filters import SongFilter as SongFilter
+
+# Each name's module, imported on first use: tokenizing needs no SQL, and queries need no Numba.
+_EXPORTS = {
+    "Corpus": "corpus.api",
+    "CorpusError": "corpus.errors",
+    "SongFilter": "corpus.store.filters",
+}
+
+if not TYPE_CHECKING:
+    __all__ = list(_EXPORTS)
+
+    def __getattr__(name):
+        if name not in _EXPORTS:
+            raise AttributeError(f"module 'corpus' has no attribute '{name}'")
+        return getattr(import_module(_EXPORTS[name]), name)

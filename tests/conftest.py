@@ -4,6 +4,9 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from corpus import Corpus
+from tests.postgres import PostgresServer
+
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -21,3 +24,38 @@ def real_data():
     if not folder:
         pytest.skip("CORPUS_TEST_DATA does not name a folder of real MIDI collections")
     return Path(folder)
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _no_services_of_the_developer():
+    for name in ("CORPUS_DB", "CORPUS_BROKER"):
+        os.environ.pop(name, None)
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    server = PostgresServer()
+    server.start()
+    yield server
+    server.remove()
+
+
+@pytest.fixture(scope="session", params=["sqlite", "postgresql"])
+def new_database(request, tmp_path_factory):
+    """Makes locations of empty databases. A test runs once on each kind."""
+    if request.param == "postgresql":
+        return request.getfixturevalue("postgres").new_database
+    return lambda: str(tmp_path_factory.mktemp("database") / "corpus.db")
+
+
+@pytest.fixture
+def database(new_database):
+    """The location of an empty database, as --db takes it."""
+    return new_database()
+
+
+@pytest.fixture
+def corpus(database):
+    """A Corpus with nothing ingested yet."""
+    with Corpus(database) as opened:
+        yield opened

@@ -1,0 +1,62 @@
+"""The `corpus` command. A subcommand's module is imported only when it runs."""
+
+import os
+from importlib import import_module
+from typing import Any
+
+import click
+
+from corpus.api import Corpus
+from corpus.cli.terminal import TerminalProgress, printable
+from corpus.errors import CorpusError
+
+# Each command's module in this package, where it has the same name, and its line in --help.
+COMMANDS = {
+    "ingest": ("ingest", "Add MIDI files, folders and archives."),
+    "songs": ("songs", "List songs."),
+    "sql": ("sql", "Run a read-only SQL query."),
+    "verify": ("verify", "Check stored songs against their sources."),
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        module = import_module(f"corpus.cli.{COMMANDS[cmd_name][0]}")
+        command: click.Command = getattr(module, cmd_name)
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, summary) for name, (_, summary) in COMMANDS.items()])
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # click ends quietly, as `| head` expects
+        except (CorpusError, OSError) as error:
+            raise click.ClickException(printable(str(error))) from error
+        except KeyboardInterrupt:
+            click.echo("\nInterrupted.", err=True)
+            ctx.exit(130)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.option(
+    "--db",
+    metavar="PATH_OR_URL",
+    help="An SQLite file or a postgresql:// URL.  [default: $CORPUS_DB, else corpus.db]",
+)
+@click.version_option(package_name="corpus")
+@click.pass_context
+def main(context: click.Context, db: str | None) -> None:
+    """Tokenize MIDI files into a database, study their repetition, and export training sets."""
+    # We run a process per core. BLAS threads would only cost time to start.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    progress = context.with_resource(TerminalProgress())
+    context.obj = context.with_resource(Corpus(db, progress))

@@ -1,0 +1,51 @@
+"""Options that several commands share. `click.pass_obj` gives a command its Corpus."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+import click
+
+from corpus.cli.terminal import note
+
+format_option = click.option(
+    "--format",
+    "output_format",
+    type=click.Choice(["table", "json", "csv"]),
+    default="table",
+    show_default=True,
+    help="How to print the rows.",
+)
+
+jobs_option = click.option(
+    "--jobs",
+    "-j",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="Worker processes.  [default: one per core]",
+)
+
+
+def filter_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command `where`, a SongFilter, and say how many songs each condition removes."""
+
+    @click.option(
+        "--filter",
+        "--where",
+        "filters",
+        multiple=True,
+        metavar="CONDITIONS",
+        help="Only songs that pass, as in 'pop, tempo>=100, meter=3/4|6/8, artist~beatles, "
+        "not has_drums'. May be repeated.",
+    )
+    @click.option("--split", metavar="NAME", help="Only songs in train, validation or test.")
+    @wraps(command)
+    def filtered(*args: Any, filters: tuple[str, ...], split: str | None, **options: Any) -> None:
+        from corpus.store.filters import SongFilter
+
+        where = SongFilter.parse(filters, split)
+        if filters:
+            note(str(click.get_current_context().obj.filter_report(where)))
+        command(*args, where=where, **options)
+
+    return filtered

@@ -1,0 +1,33 @@
+"""`corpus verify`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import click
+
+from corpus.api import Corpus
+from corpus.cli.options import filter_options, format_option, jobs_option
+from corpus.cli.output import print_rows
+
+if TYPE_CHECKING:
+    from corpus.store.filters import SongFilter
+
+
+@click.command()
+@filter_options
+@jobs_option
+@format_option
+@click.pass_obj
+def verify(corpus: Corpus, where: SongFilter, jobs: int | None, output_format: str) -> None:
+    """Check that each song's tokens decode to its source's onsets, and that its rows agree.
+
+    Lists what differs, and then exits with 1.
+    """
+    checked, faults = corpus.verify(where, jobs=jobs)
+    if faults or output_format != "table":
+        print_rows(("song_id", "path", "problem"), faults, output_format)
+    if faults:
+        count = len({fault.song_id for fault in faults})
+        raise click.ClickException(f"{count:,} of {checked:,} songs do not match their sources")
+    click.echo(f"All {checked:,} songs match their sources.", err=output_format != "table")

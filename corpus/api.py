@@ -1,0 +1,125 @@
+"""The Corpus class. Methods import what they need when called, to keep commands quick to start."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING, Self
+
+from corpus.progress import SILENT, Progress
+
+if TYPE_CHECKING:
+    from corpus.analysis.verify import Verification
+    from corpus.arrays import Ids
+    from corpus.ingest.summary import IngestSummary
+    from corpus.store.database import Database, Location
+    from corpus.store.filters import FilterReport, Where
+    from corpus.store.query import Rows
+
+
+class Corpus:
+    """Songs in an SQLite file or at a PostgreSQL URL: by default $CORPUS_DB, else corpus.db.
+
+    Only `ingest` creates the database. A `where` is a filter such as "pop, tempo>=100",
+    and a `song` is an id, an MD5 prefix or part of a path.
+    """
+
+    def __init__(self, location: Location | None = None, progress: Progress = SILENT) -> None:
+        self._location = location or os.environ.get("CORPUS_DB") or "corpus.db"
+        self.progress = progress
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        if database := self.__dict__.pop("database", None):
+            database.close()
+
+    @cached_property
+    def database(self) -> Database:
+        from corpus.store.migrate import open_database
+
+        return open_database(self._location)
+
+    def ingest(
+        self,
+        paths: Location | Iterable[Location] = (),
+        *,
+        jobs: int | None = None,
+        index: bool = True,
+        metadata: Location | None = None,
+    ) -> IngestSummary:
+        """Add files, folders and archives, and finish whatever an earlier run left undone."""
+        from corpus.ingest.discover import discover
+        from corpus.ingest.local import ingest
+        from corpus.ingest.metadata import read_metadata
+        from corpus.store.migrate import open_database
+
+        entries = discover([paths] if isinstance(paths, str | os.PathLike) else paths)
+        names = None if metadata is None else read_metadata(metadata)
+        self.close()
+        self.database = open_database(self._location, create=True)
+        return ingest(self.database, entries, names, jobs, self.progress)
+
+    def songs(self, where: Where = None, *, sort: str = "id", limit: int | None = None) -> Rows:
+        """The live songs that pass a filter. A `sort` of "-tempo" puts the fastest first."""
+        from corpus.store.filters import SongFilter
+        from corpus.store.query import select_rows
+        from corpus.store.songs import list_songs
+
+        return select_rows(self.database, list_songs(SongFilter.parse(where), sort, limit))
+
+    def song_ids(self, where: Where = None) -> list[int]:
+        from corpus.store.filters import SongFilter
+        from corpus.store.songs import song_ids
+
+        with self.database.read() as connection:
+            return song_ids(connection, SongFilter.parse(where))
+
+    def filter_report(self, where: Where) -> FilterReport:
+        """How many songs each condition removes."""
+        from corpus.store.filters import SongFilter
+
+        with self.database.read() as connection:
+            return SongFilter.parse(where).report(connection)
+
+    def find(self, song: int | str) -> int:
+        """A song's id."""
+        from corpus.store.songs import find_song
+
+        with self.database.read() as connection:
+            return find_song(connection, song)
+
+    def token_ids(self, song: int | str) -> Ids:
+        from corpus.store.blobs import stream_ids
+
+        return next(stream_ids(self.database, [self.find(song)]))[1]
+
+    def source(self, song: int | str) -> bytes:
+        """A song's MIDI file, as it was ingested."""
+        from corpus.store.blobs import stream_sources
+
+        return next(stream_sources(self.database, [self.find(song)]))[1]
+
+    def sequences(self, where: Where = None) -> Iterator[tuple[int, Ids]]:
+        """Each song's id and token ids."""
+        from corpus.store.blobs import stream_ids
+
+        return stream_ids(self.database, self.song_ids(where))
+
+    def sql(self, query: str) -> Rows:
+        """Run one statement that only reads."""
+        from corpus.store.query import run_sql
+
+        return run_sql(self.database, query)
+
+    def verify(self, where: Where = None, *, jobs: int | None = None) -> Verification:
+        """Check the stored tokens and rows of songs against their sources."""
+        from corpus.analysis.verify import verify
+        from corpus.store.filters import SongFilter
+
+        return verify(self.database, SongFilter.parse(where), jobs, self.progress)

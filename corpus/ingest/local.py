@@ -1,0 +1,101 @@
+"""An ingest on this machine: one process registers files while others tokenize them."""
+
+from collections import deque
+from collections.abc import Callable, Sequence
+from ctypes import c_double
+from functools import partial
+from multiprocessing.sharedctypes import RawValue
+
+from corpus.ingest.discover import Entry
+from corpus.ingest.metadata import Metadata
+from corpus.ingest.pending import pending_batches, record_death, staged_shards
+from corpus.ingest.register import Registered, register
+from corpus.ingest.summary import IngestSummary, summarize
+from corpus.pool import Death, Pool, parallel_map, survived
+from corpus.progress import SILENT, Progress
+from corpus.store.database import Database
+
+_POLL_SECONDS = 0.02
+
+
+def ingest(
+    database: Database,
+    entries: Sequence[Entry],
+    metadata: Metadata | None = None,
+    jobs: int | None = None,
+    progress: Progress = SILENT,
+) -> IngestSummary:
+    """Register the entries, and finish all pending work, whichever run left it."""
+    share_read = RawValue(c_double)
+
+    def run_register(_: None) -> Registered:
+        return register(database, entries, metadata, partial(setattr, share_read, "value"))
+
+    with Pool(run_register, jobs=1) as registrar:
+        registrar.submit(None)
+        outcome: list[Registered] = []
+
+        def share_registered() -> float | None:
+            outcome.extend(survived(result) for _, result in registrar.collect(0))
+            return None if outcome else share_read.value
+
+        ids = tokenize_pending(database, jobs, progress, share_registered)
+    merge_staged(database, jobs, progress)
+    return summarize(database, outcome[0], ids)
+
+
+def tokenize_pending(
+    database: Database,
+    jobs: int | None = None,
+    progress: Progress = SILENT,
+    share_registered: Callable[[], float | None] = lambda: None,
+) -> list[int]:
+    """Tokenize until nothing is pending and `share_registered` gives None. Returns the ids."""
+
+    def process(batch: list[int]) -> None:
+        from corpus.ingest.batch import process_batch
+
+        process_batch(database, batch)
+
+    ids: list[int] = []
+    waiting: deque[list[int]] = deque()
+    done = 0
+    with Pool(process, jobs) as pool:
+        while True:
+            share = share_registered()
+            batches = pending_batches(database, after=ids[-1] if ids else 0)
+            if batches and not ids:
+                _load_kernels(progress)
+            waiting += batches
+            ids += (source_id for batch in batches for source_id in batch)
+            while waiting and pool.has_room:
+                pool.submit(waiting.popleft())
+            if share is None and not pool.busy:
+                return ids
+            for batch, result in pool.collect(None if not pool.has_room else _POLL_SECONDS):
+                retries = []
+                if isinstance(result, Death):
+                    retries = record_death(database, batch, result.cause)
+                waiting += retries
+                done += len(batch) - sum(map(len, retries))
+                progress.update("Tokenizing", done, round(len(ids) / (share or 1)))
+
+
+def merge_staged(database: Database, jobs: int | None = None, progress: Progress = SILENT) -> None:
+    """Complete `patterns` and `bags`."""
+    shards = staged_shards(database)
+    if not shards:
+        return
+    _load_kernels(progress)
+    from corpus.ingest.staging import merge_shard
+
+    merges = parallel_map(lambda shard: merge_shard(database, shard), shards, jobs)
+    for done, _ in enumerate(merges, 1):
+        progress.update("Storing patterns", done, len(shards))
+
+
+def _load_kernels(progress: Progress) -> None:
+    """Done late, so that an ingest with nothing to do never imports Numba."""
+    from corpus.ingest.pipeline import warm_up
+
+    warm_up(progress)

@@ -1,0 +1,90 @@
+"""Patterns and bags reach their tables in two steps, because their ids are random.
+
+Each batch stages its own as one blob per range of ids. A merge then takes a range at a time,
+spells each new entry once, and inserts in order.
+"""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+from sqlalchemy import Connection, Table, delete, select
+
+from corpus.arrays import Longs
+from corpus.store.blobs import compress, decompress
+from corpus.store.bulk import Columns, append, chunks, rows_where_in
+from corpus.store.database import Database
+from corpus.store.schema import bags, patterns, staged_ir
+from corpus.tokenizer import ir_table
+from corpus.tokenizer.model import Encoding, IrTable
+
+_RANGES = 16  # shards below this hold patterns, and the next as many hold bags
+_RANGE_STARTS = np.arange(_RANGES, dtype=np.int64) * (2**63 // _RANGES)
+_BYTES_PER_ROUND = 48 * 2**20
+
+
+def staged_columns(encodings: Sequence[Encoding]) -> Columns:
+    """The rows of `staged_ir` for a batch."""
+    blobs: dict[int, bytes] = {}
+    for place, tables in enumerate(zip(*((e.patterns, e.bags) for e in encodings), strict=True)):
+        merged = ir_table.merge(tables)
+        bounds = [*np.searchsorted(merged.ids, _RANGE_STARTS).tolist(), len(merged.ids)]
+        for shard, (start, stop) in enumerate(pairwise(bounds), place * _RANGES):
+            if start < stop:
+                blobs[shard] = _pack(merged, start, stop)
+    return {"shard": list(blobs), "zstd": list(blobs.values())}
+
+
+def merge_shard(database: Database, shard: int) -> None:
+    """Move a shard's entries to `patterns` or `bags`. It is safe to run twice at once."""
+    target = patterns if shard < _RANGES else bags
+    while True:
+        with database.read() as connection:
+            staged = _read_round(connection, shard)
+            if not staged:
+                return
+            merged = ir_table.merge(list(staged.values()))
+            new = ir_table.select(merged, _missing(connection, target, merged.ids))
+        columns: Columns = {"id": new.ids, "ir": ir_table.texts(new)}
+        with database.write(lock=f"merge {shard}") as connection:
+            append(connection, target, columns, "DO NOTHING")
+            for chunk in chunks(list(staged)):
+                connection.execute(delete(staged_ir).where(staged_ir.c.id.in_(chunk)))
+
+
+def _read_round(connection: Connection, shard: int) -> dict[int, IrTable]:
+    query = select(*staged_ir.c["id", "zstd"]).where(staged_ir.c.shard == shard)
+    staged, size = {}, 0
+    with connection.execute(query.execution_options(yield_per=64)) as rows:
+        for row in rows:
+            data = decompress(row.zstd)
+            staged[row.id] = _unpack(data)
+            size += len(data)
+            if size > _BYTES_PER_ROUND:
+                break
+    return staged
+
+
+def _missing(connection: Connection, target: Table, ids: Longs) -> Longs:
+    """The places of the sorted ids that the table lacks."""
+    stored = select(target.c.id)
+    if not connection.scalar(
+        select(stored.where(target.c.id.between(*ids[[0, -1]].tolist())).exists())
+    ):
+        return np.arange(len(ids))
+    known = [row.id for row in rows_where_in(connection, stored, target.c.id, ids.tolist())]
+    return np.flatnonzero(~np.isin(ids, np.array(known, np.int64)))
+
+
+def _pack(table: IrTable, start: int, stop: int) -> bytes:
+    starts = table.starts[start : stop + 1]
+    longs = np.concatenate([[stop - start], table.ids[start:stop], starts - starts[0]])
+    words = table.words[starts[0] : starts[-1]]
+    return compress(longs.astype("<i8").tobytes() + words.astype("<i4").tobytes())
+
+
+def _unpack(data: bytes) -> IrTable:
+    count = int.from_bytes(data[:8], "little")
+    longs = np.frombuffer(data, "<i8", 2 * count + 2).astype(np.int64)
+    words = np.frombuffer(data, "<i4", offset=longs.nbytes).astype(np.int32)
+    return IrTable(longs[1 : count + 1], longs[count + 1 :], words)

@@ -1,0 +1,57 @@
+"""What an ingest did."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import func, select
+
+from corpus.ingest.metadata import MetadataReport
+from corpus.ingest.register import Registered
+from corpus.store.bulk import rows_where_in
+from corpus.store.database import Database
+from corpus.store.schema import OK, REJECTED, REPAIRED, paths, songs, sources
+
+
+@dataclass(frozen=True)
+class IngestSummary:
+    """Counts of this run's files, with any that an interrupted run left pending."""
+
+    ok: int
+    repaired: int
+    duplicate: int
+    unchanged: int
+    rejections: dict[str, list[str]]  # paths by reason, the commonest first
+    song_count: int  # live songs in the whole corpus
+    metadata: MetadataReport | None
+
+    @property
+    def rejected(self) -> int:
+        return sum(map(len, self.rejections.values()))
+
+
+def summarize(database: Database, registered: Registered, ids: Sequence[int]) -> IngestSummary:
+    """`ids` are the sources that this run sent to be tokenized."""
+    rejections = defaultdict(list)
+    for path, reason in registered.unread:
+        rejections[reason].append(path)
+    counts = {OK: 0, REPAIRED: 0}
+    first_path = select(paths.c.path).where(paths.c.source_id == sources.c.id).order_by(paths.c.id)
+    name = func.coalesce(first_path.limit(1).scalar_subquery(), sources.c.md5)
+    with database.read() as connection:
+        query = select(sources.c.status, sources.c.reason, name)
+        for status, reason, path in rows_where_in(connection, query, sources.c.id, ids):
+            if status == REJECTED:
+                rejections[reason].append(path)
+            elif status in counts:
+                counts[status] += 1
+        song_count = connection.scalar(select(func.count()).where(songs.c.live)) or 0
+    return IngestSummary(
+        ok=counts[OK],
+        repaired=counts[REPAIRED],
+        duplicate=registered.duplicate,
+        unchanged=registered.unchanged,
+        rejections=dict(sorted(rejections.items(), key=lambda item: -len(item[1]))),
+        song_count=song_count,
+        metadata=registered.metadata,
+    )

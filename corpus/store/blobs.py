@@ -1,0 +1,69 @@
+"""The large values of a song: its source file and its token ids."""
+
+import threading
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import zstandard
+from sqlalchemy import Table, select
+
+from corpus.arrays import Ids
+from corpus.errors import CorpusError
+from corpus.store import schema
+from corpus.store.bulk import chunks
+from corpus.store.database import Database
+
+_SONGS_PER_READ = 128
+
+
+class _Codec(threading.local):
+    """zstd contexts are slow to make, and cannot be shared by threads."""
+
+    def __init__(self) -> None:
+        self.compressor = zstandard.ZstdCompressor(level=1, write_checksum=True)
+        self.decompressor = zstandard.ZstdDecompressor()
+
+
+_codec = _Codec()
+
+
+def compress(data: bytes) -> bytes:
+    return _codec.compressor.compress(data)
+
+
+def decompress(blob: bytes) -> bytes:
+    try:
+        return _codec.decompressor.decompress(blob)
+    except (zstandard.ZstdError, TypeError, MemoryError) as error:
+        raise CorpusError("stored data is damaged; `corpus verify` names the songs") from error
+
+
+def pack_ids(ids: Ids) -> bytes:
+    return compress(ids.astype("<u2").tobytes())
+
+
+def unpack_ids(blob: bytes) -> Ids:
+    return np.frombuffer(decompress(blob), "<u2").astype(np.uint16)
+
+
+def stream_ids(database: Database, song_ids: Sequence[int]) -> Iterator[tuple[int, Ids]]:
+    """Each song's id and token ids, in the order asked for."""
+    for song_id, blob in stream_blobs(database, schema.tokens, song_ids):
+        yield song_id, unpack_ids(blob)
+
+
+def stream_sources(database: Database, song_ids: Sequence[int]) -> Iterator[tuple[int, bytes]]:
+    """Each song's id and MIDI file, in the order asked for."""
+    for song_id, blob in stream_blobs(database, schema.source_bytes, song_ids):
+        yield song_id, decompress(blob)
+
+
+def stream_blobs(
+    database: Database, table: Table, ids: Sequence[int]
+) -> Iterator[tuple[int, bytes]]:
+    """Those of the ids that the table has. No transaction stays open while the caller works."""
+    key, blob = table.c
+    for chunk in chunks([int(id_) for id_ in ids], _SONGS_PER_READ):
+        with database.read() as connection:
+            found = dict(connection.execute(select(key, blob).where(key.in_(chunk))).all())
+        yield from ((id_, found[id_]) for id_ in chunk if id_ in found)

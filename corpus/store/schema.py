@@ -1,0 +1,223 @@
+"""Tables and views. docs/schema.md describes them, and a test holds the migrations to them."""
+
+from typing import Any
+
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    SmallInteger,
+    Table,
+    Text,
+    case,
+    cast,
+    func,
+    select,
+)
+from sqlalchemy.schema import CreateView
+
+from corpus.score.model import STEPS_PER_QUARTER
+from corpus.tokenizer.model import ABSENT, KINDS
+
+REVISION = "0001"  # the newest migration
+SPLITS = ("train", "validation", "test")
+PENDING, OK, REPAIRED, REJECTED, REMOVED = "pending", "ok", "repaired", "rejected", "removed"
+
+# SQLite clusters a table on its key only if the type is spelt INTEGER.
+Long = BigInteger().with_variant(Integer, "sqlite")
+
+metadata = MetaData()
+
+
+def key(name: str, kind: Any = Integer) -> Column[Any]:
+    return Column(name, kind, primary_key=True, autoincrement=False)
+
+
+def required(name: str, kind: Any) -> Column[Any]:
+    return Column(name, kind, nullable=False)
+
+
+paths = Table(
+    "paths",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    required("path", Text),
+    required("stamp", Text),  # size and modification time when it was read
+    Column("source_id", Integer),
+    Column("reason", Text),  # why there is no source
+    Column("artist", Text),
+    Column("title", Text),
+    Index("paths_by_path", "path", unique=True),
+    Index("paths_by_source", "source_id"),
+)
+
+# Archives that were read to their end.
+archives = Table("archives", metadata, key("path", Text), required("stamp", Text))
+
+sources = Table(
+    "sources",
+    metadata,
+    key("id"),
+    required("md5", Text),
+    required("size", Integer),
+    required("status", Text),
+    Column("reason", Text),
+    required("attempts", Integer),  # processes that died while they held it
+    Index("sources_by_md5", "md5", unique=True),
+    Index("sources_by_status", "status", "id"),
+)
+
+source_bytes = Table("source_bytes", metadata, key("source_id"), required("zstd", LargeBinary))
+
+songs = Table(
+    "songs",
+    metadata,
+    key("id"),  # its source's id
+    required("md5", Text),
+    required("live", Boolean),
+    Column("path", Text),
+    Column("artist", Text),
+    Column("title", Text),
+    required("measure_count", Integer),
+    required("channel_count", Integer),
+    required("cell_count", Integer),
+    required("note_count", Integer),
+    required("token_count", Integer),
+    required("meter", Text),
+    required("tempo", Integer),
+    Column("key", Text),
+    required("grid_fit", Double),
+    required("has_drums", Boolean),
+    required("has_bass", Boolean),
+    required("solo_piano", Boolean),
+    required("classical_style", Boolean),
+    required("barline_shift", Double),
+    required("coverage", Double),
+    required("tokenizer_version", Text),
+    required("tokenizer_settings", Text),
+    Column("family_id", Integer),
+    Column("split", Text),
+)
+
+tokens = Table("tokens", metadata, key("song_id"), required("zstd", LargeBinary))
+
+channels = Table(
+    "channels",
+    metadata,
+    key("song_id"),
+    key("channel", SmallInteger),
+    required("role", Text),
+    required("track", Integer),
+    required("port", SmallInteger),
+    required("midi_channel", SmallInteger),
+    required("program", SmallInteger),
+    required("name", Text),
+    required("shift", Double),
+    sqlite_with_rowid=False,
+)
+
+cells = Table(
+    "cells",
+    metadata,
+    key("song_id"),
+    key("channel", SmallInteger),
+    key("measure", SmallInteger),
+    required("pattern_id", BigInteger),
+    required("bag_id", BigInteger),
+    sqlite_with_rowid=False,
+)
+
+patterns = Table("patterns", metadata, key("id", Long), required("ir", Text))
+bags = Table("bags", metadata, key("id", Long), required("ir", Text))
+
+# Patterns and bags on their way to the two tables above. Empty between ingests.
+staged_ir = Table(
+    "staged_ir",
+    metadata,
+    Column("id", Long, primary_key=True),
+    required("shard", SmallInteger),
+    required("zstd", LargeBinary),
+    Index("staged_ir_by_shard", "shard", "id"),
+    sqlite_autoincrement=True,  # two merges of one shard must not mistake a new row for an old one
+)
+
+# The packed tables hold integers alone, which are quickest to write. Users read the views.
+packed_measures = Table(
+    "packed_measures",
+    metadata,
+    key("song_id"),
+    key("measure", SmallInteger),
+    required("start_step", Integer),
+    required("steps", SmallInteger),
+    required("numerator", SmallInteger),
+    required("denominator", SmallInteger),
+    required("bass_pitch", SmallInteger),
+    sqlite_with_rowid=False,
+)
+
+packed_refs = Table(
+    "packed_refs",
+    metadata,
+    key("song_id"),
+    key("position"),
+    required("kind", SmallInteger),
+    required("channel", SmallInteger),
+    required("drum", SmallInteger),
+    required("measure", SmallInteger),
+    required("source_channel", SmallInteger),
+    required("source_measure", SmallInteger),
+    required("length", SmallInteger),
+    required("semitones", SmallInteger),
+    sqlite_with_rowid=False,
+)
+
+
+def _view(name: str, *columns: Any, source: Any) -> Table:
+    return CreateView(select(*columns).select_from(source), name, metadata=metadata).table
+
+
+def _or_null(column: Column[Any]) -> Any:
+    return func.nullif(column, ABSENT, type_=SmallInteger).label(column.name)
+
+
+files = _view(
+    "files",
+    paths.c.path,
+    sources.c.md5,
+    func.coalesce(sources.c.status, REJECTED).label("status"),
+    func.coalesce(sources.c.reason, paths.c.reason).label("reason"),
+    case((sources.c.status.in_([OK, REPAIRED]), sources.c.id)).label("song_id"),
+    paths.c.artist,
+    paths.c.title,
+    source=paths.outerjoin(sources, sources.c.id == paths.c.source_id),
+)
+
+measures = _view(
+    "measures",
+    *packed_measures.c["song_id", "measure"],
+    (cast(packed_measures.c.start_step, Double) / STEPS_PER_QUARTER).label("start"),
+    (cast(packed_measures.c.steps, Double) / STEPS_PER_QUARTER).label("length"),
+    (
+        cast(packed_measures.c.numerator, Text) + "/" + cast(packed_measures.c.denominator, Text)
+    ).label("meter"),
+    *packed_measures.c["numerator", "denominator"],
+    _or_null(packed_measures.c.bass_pitch),
+    source=packed_measures,
+)
+
+refs = _view(
+    "refs",
+    *packed_refs.c["song_id", "position"],
+    case(dict(enumerate(KINDS)), value=packed_refs.c.kind).label("kind"),
+    _or_null(packed_refs.c.channel),
+    _or_null(packed_refs.c.drum),
+    packed_refs.c.measure,
+    _or_null(packed_refs.c.source_channel),
+    *packed_refs.c["source_measure", "length", "semitones"],
+    source=packed_refs,
+)

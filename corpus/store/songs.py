@@ -1,0 +1,100 @@
+"""Finding songs, and keeping their names and liveness in step with their paths."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Select, delete, exists, func, select, update
+
+from corpus.errors import CorpusError
+from corpus.store.bulk import chunks, rows_where_in
+from corpus.store.filters import FIELDS, SongFilter
+from corpus.store.schema import REMOVED, paths, songs, sources, tokens
+from corpus.store.song_rows import SONG_TABLES
+from corpus.store.text import storable
+
+_CANDIDATES_NAMED = 4
+
+
+def song_ids(connection: Connection, song_filter: SongFilter) -> list[int]:
+    query = select(songs.c.id).where(song_filter.condition()).order_by(songs.c.id)
+    return list(connection.scalars(query))
+
+
+def list_songs(song_filter: SongFilter, sort: str, limit: int | None) -> Select[*tuple[Any, ...]]:
+    """`sort` is a field, with a minus sign for descending order."""
+    field = FIELDS.get(sort.removeprefix("-"))
+    if field is None:
+        raise CorpusError(f"cannot sort by '{sort}'; choose from {', '.join(FIELDS)}")
+    order = (field.desc() if sort.startswith("-") else field.asc()).nulls_last()
+    query = select(*(column for column in songs.c if column is not songs.c.live))
+    ordered = query.order_by(songs.c.id) if sort == "id" else query.order_by(order, songs.c.id)
+    return ordered.where(song_filter.condition()).limit(limit)
+
+
+def find_song(connection: Connection, song: int | str) -> int:
+    """The id of the song with this id, MD5 prefix, or part of a path, tried in that order."""
+    text = storable(str(song))
+    for condition in _readings(text):
+        query = select(songs.c.id, songs.c.path).where(condition).order_by(songs.c.id)
+        found = connection.execute(query.limit(_CANDIDATES_NAMED + 1)).all()
+        if len(found) == 1:
+            return int(found[0].id)
+        if found:
+            named = "; ".join(f"{id_} is {path}" for id_, path in found[:_CANDIDATES_NAMED])
+            more = "; and more" if len(found) > _CANDIDATES_NAMED else ""
+            raise CorpusError(f"'{text}' matches several songs, so give an id: {named}{more}")
+    raise CorpusError(f"no song matches '{text}'; `corpus songs` lists them")
+
+
+def _readings(text: str) -> list[ColumnElement[bool]]:
+    readings: list[ColumnElement[bool]] = []
+    if re.fullmatch("[0-9]{1,9}", text):
+        readings.append(songs.c.id == int(text))
+        if len(text) < 6:
+            return readings  # a mistyped id must not pick some song by its MD5 or path
+    if re.fullmatch("[0-9a-fA-F]{4,32}", text):
+        has_prefix = sources.c.md5.between(text.lower(), text.lower().ljust(32, "f"))
+        readings.append(songs.c.id.in_(select(sources.c.id).where(has_prefix)))
+    for match in (
+        paths.c.path == text,
+        paths.c.path.iendswith(f"/{text}", autoescape=True),
+        paths.c.path.icontains(text, autoescape=True),
+    ):
+        readings.append(songs.c.id.in_(select(paths.c.source_id).where(match)))
+    return readings
+
+
+def lock_sources(connection: Connection, ids: Sequence[int]) -> dict[int, str]:
+    """The sources' statuses, which nobody else can change until this transaction ends."""
+    query = select(sources.c.id, sources.c.status).order_by(sources.c.id).with_for_update()
+    return dict(rows_where_in(connection, query, sources.c.id, sorted(ids)))
+
+
+def refresh_songs(connection: Connection, ids: Sequence[int]) -> None:
+    """Call this after changing a path, or a source's status.
+
+    A song is live while a path has it and it is not removed. Its first named path names it.
+    """
+    lock_sources(connection, ids)
+    has_it = paths.c.source_id == songs.c.id
+    removed = exists().where(sources.c.id == songs.c.id, sources.c.status == REMOVED)
+    order = (paths.c.title.is_(None), paths.c.artist.is_(None), paths.c.id)
+    values: dict[str, Any] = {"live": exists().where(has_it) & ~removed}
+    for name in ("path", "artist", "title"):
+        first = select(paths.c[name]).where(has_it).order_by(*order).limit(1).scalar_subquery()
+        values[name] = func.coalesce(first, songs.c[name])
+    for chunk in chunks(ids):
+        connection.execute(update(songs).where(songs.c.id.in_(chunk)).values(values))
+
+
+def delete_songs(connection: Connection, ids: Sequence[int]) -> None:
+    """Delete the songs and all their rows. Their sources stay."""
+    for chunk in chunks(ids):
+        delete_parts(connection, chunk)
+        connection.execute(delete(songs).where(songs.c.id.in_(chunk)))
+
+
+def delete_parts(connection: Connection, ids: Sequence[int]) -> None:
+    for table in (*SONG_TABLES, tokens):
+        connection.execute(delete(table).where(table.c.song_id.in_(ids)))

@@ -1,0 +1,150 @@
+"""The first schema."""
+
+from typing import Any
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0001"
+down_revision = None
+
+Long = sa.BigInteger().with_variant(sa.Integer, "sqlite")
+
+
+def upgrade() -> None:
+    _create_files()
+    _create_songs()
+    _create_grid()
+    _create_ir()
+
+
+def _keys(**types: Any) -> list[sa.Column[Any]]:
+    return [sa.Column(n, kind, primary_key=True, autoincrement=False) for n, kind in types.items()]
+
+
+def _required(kind: Any, *names: str) -> list[sa.Column[Any]]:
+    return [sa.Column(name, kind, nullable=False) for name in names]
+
+
+def _optional(kind: Any, *names: str) -> list[sa.Column[Any]]:
+    return [sa.Column(name, kind) for name in names]
+
+
+def _create_files() -> None:
+    op.create_table(
+        "paths",
+        sa.Column("id", sa.Integer, primary_key=True),
+        *_required(sa.Text, "path", "stamp"),
+        *_optional(sa.Integer, "source_id"),
+        *_optional(sa.Text, "reason", "artist", "title"),
+        sa.Index("paths_by_path", "path", unique=True),
+        sa.Index("paths_by_source", "source_id"),
+    )
+    op.create_table("archives", *_keys(path=sa.Text), *_required(sa.Text, "stamp"))
+    op.create_table(
+        "sources",
+        *_keys(id=sa.Integer),
+        *_required(sa.Text, "md5"),
+        *_required(sa.Integer, "size"),
+        *_required(sa.Text, "status"),
+        *_optional(sa.Text, "reason"),
+        *_required(sa.Integer, "attempts"),
+        sa.Index("sources_by_md5", "md5", unique=True),
+        sa.Index("sources_by_status", "status", "id"),
+    )
+    op.create_table(
+        "source_bytes", *_keys(source_id=sa.Integer), *_required(sa.LargeBinary, "zstd")
+    )
+    op.execute("""
+        CREATE VIEW files AS
+        SELECT path, md5, coalesce(status, 'rejected') AS status,
+            coalesce(sources.reason, paths.reason) AS reason,
+            CASE WHEN status IN ('ok', 'repaired') THEN sources.id END AS song_id, artist, title
+        FROM paths LEFT JOIN sources ON sources.id = paths.source_id
+    """)
+
+
+def _create_songs() -> None:
+    op.create_table(
+        "songs",
+        *_keys(id=sa.Integer),
+        *_required(sa.Text, "md5"),
+        *_required(sa.Boolean, "live"),
+        *_optional(sa.Text, "path", "artist", "title"),
+        *_required(sa.Integer, "measure_count", "channel_count", "cell_count"),
+        *_required(sa.Integer, "note_count", "token_count"),
+        *_required(sa.Text, "meter"),
+        *_required(sa.Integer, "tempo"),
+        *_optional(sa.Text, "key"),
+        *_required(sa.Double, "grid_fit"),
+        *_required(sa.Boolean, "has_drums", "has_bass", "solo_piano", "classical_style"),
+        *_required(sa.Double, "barline_shift", "coverage"),
+        *_required(sa.Text, "tokenizer_version", "tokenizer_settings"),
+        *_optional(sa.Integer, "family_id"),
+        *_optional(sa.Text, "split"),
+    )
+    op.create_table("tokens", *_keys(song_id=sa.Integer), *_required(sa.LargeBinary, "zstd"))
+    op.create_table(
+        "channels",
+        *_keys(song_id=sa.Integer, channel=sa.SmallInteger),
+        *_required(sa.Text, "role"),
+        *_required(sa.Integer, "track"),
+        *_required(sa.SmallInteger, "port", "midi_channel", "program"),
+        *_required(sa.Text, "name"),
+        *_required(sa.Double, "shift"),
+        sqlite_with_rowid=False,
+    )
+
+
+def _create_grid() -> None:
+    op.create_table(
+        "cells",
+        *_keys(song_id=sa.Integer, channel=sa.SmallInteger, measure=sa.SmallInteger),
+        *_required(sa.BigInteger, "pattern_id", "bag_id"),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "packed_measures",
+        *_keys(song_id=sa.Integer, measure=sa.SmallInteger),
+        *_required(sa.Integer, "start_step"),
+        *_required(sa.SmallInteger, "steps", "numerator", "denominator", "bass_pitch"),
+        sqlite_with_rowid=False,
+    )
+    op.execute("""
+        CREATE VIEW measures AS
+        SELECT song_id, measure, CAST(start_step AS DOUBLE PRECISION) / 24 AS start,
+            CAST(steps AS DOUBLE PRECISION) / 24 AS length,
+            CAST(numerator AS TEXT) || '/' || CAST(denominator AS TEXT) AS meter,
+            numerator, denominator, nullif(bass_pitch, -1) AS bass_pitch
+        FROM packed_measures
+    """)
+    op.create_table(
+        "packed_refs",
+        *_keys(song_id=sa.Integer, position=sa.Integer),
+        *_required(sa.SmallInteger, "kind", "channel", "drum", "measure"),
+        *_required(sa.SmallInteger, "source_channel", "source_measure", "length", "semitones"),
+        sqlite_with_rowid=False,
+    )
+    op.execute("""
+        CREATE VIEW refs AS
+        SELECT song_id, position,
+            CASE kind WHEN 0 THEN 'measure' WHEN 1 THEN 'repeat' WHEN 2 THEN 'double'
+                WHEN 3 THEN 'riff' WHEN 4 THEN 'transpose' WHEN 5 THEN 'pattern'
+                WHEN 6 THEN 'harmony' END AS kind,
+            nullif(channel, -1) AS channel, nullif(drum, -1) AS drum, measure,
+            nullif(source_channel, -1) AS source_channel, source_measure, length, semitones
+        FROM packed_refs
+    """)
+
+
+def _create_ir() -> None:
+    for name in ("patterns", "bags"):
+        op.create_table(name, *_keys(id=Long), *_required(sa.Text, "ir"))
+    op.create_table(
+        "staged_ir",
+        sa.Column("id", Long, primary_key=True),
+        *_required(sa.SmallInteger, "shard"),
+        *_required(sa.LargeBinary, "zstd"),
+        sa.Index("staged_ir_by_shard", "shard", "id"),
+        sqlite_autoincrement=True,
+    )
