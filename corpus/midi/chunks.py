@@ -3,8 +3,6 @@
 import struct
 from typing import NamedTuple
 
-import numpy as np
-
 from corpus.arrays import Bytes
 from corpus.errors import RejectedFile
 from corpus.kernel import lean_kernel
@@ -18,9 +16,8 @@ CHUNK_HEAD_BYTES = 8
 _HEADER = struct.Struct(">4sIHHH")
 _HEADER_MARK = b"MThd\0\0\0"
 _MAX_WRAPPER_BYTES = 4096
-# As NumPy integers, the two share one compiled `_find_tag`.
-_HEADER_TAG = np.int64(int.from_bytes(b"MThd"))
-_TRACK_TAG = np.int64(int.from_bytes(b"MTrk"))
+_HEADER_TAG = int.from_bytes(b"MThd")
+_TRACK_TAG = int.from_bytes(b"MTrk")
 _END_MARK = 0xFF2F00
 
 
@@ -71,7 +68,7 @@ def scan_chunks(
         is_sound = _is_boundary(data, stated_stop) or (
             stated_stop < len(data) and big_endian(data, stated_stop - 3, stated_stop) == _END_MARK
         )
-        stop = stated_stop if is_sound else _find_tag(data, scan.position, len(data), _TRACK_TAG)
+        stop = stated_stop if is_sound else _find_track(data, scan.position)
         scan.first_channel = 0
         if not tracks_follow_each_other:
             scan.tick = 0
@@ -94,14 +91,16 @@ def _go_to_track(data: Bytes, scan: Row, stated_tracks: int) -> bool:
     if _tag(data, start) == _TRACK_TAG and start + CHUNK_HEAD_BYTES <= len(data):
         return True
     stated_stop = _stated_stop(data, start)
-    is_chunk = _tag(data, start) >> 24 >= 0x20 and _is_boundary(data, stated_stop)
-    scan.position = stated_stop if is_chunk else _find_tag(data, start, len(data), _TRACK_TAG)
-    # A second header after the last track begins another file, which is not to sound with this one.
-    is_other_file = scan.track_count >= stated_tracks and (
-        _find_tag(data, start, scan.position, _HEADER_TAG) < scan.position
-    )
-    scan.repairs |= repairs.UNKNOWN_CHUNK if is_chunk and not is_other_file else repairs.STRAY_BYTES
-    return not is_other_file and scan.position + CHUNK_HEAD_BYTES <= len(data)
+    tag = _tag(data, start)
+    if tag >> 24 >= 0x20 and tag != _HEADER_TAG and _is_boundary(data, stated_stop):
+        scan.repairs |= repairs.UNKNOWN_CHUNK
+        scan.position = stated_stop
+    else:
+        scan.repairs |= repairs.STRAY_BYTES
+        # Past the stated tracks lies another song: one appended, or the rest of one overwritten.
+        is_complete = 0 < stated_tracks <= scan.track_count
+        scan.position = len(data) if is_complete else _find_track(data, start)
+    return bool(scan.position + CHUNK_HEAD_BYTES <= len(data))
 
 
 @lean_kernel
@@ -120,10 +119,10 @@ def _is_boundary(data: Bytes, position: int) -> bool:
 
 
 @lean_kernel
-def _find_tag(data: Bytes, start: int, stop: int, tag: np.int64) -> int:
+def _find_track(data: Bytes, start: int) -> int:
     window = 0
-    for position in range(start, stop):
+    for position in range(start, len(data)):
         window = (window << 8 | data[position]) & 0xFFFFFFFF
-        if window == tag:
+        if window == _TRACK_TAG:
             return position - 3
-    return stop
+    return len(data)

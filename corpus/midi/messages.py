@@ -9,10 +9,14 @@ from corpus.midi import repairs
 from corpus.midi.records import (
     CHANNELS_PER_PORT,
     DRUM_MODE,
+    GM,
+    GM2,
+    GS,
     IRRELEVANT,
     METER,
     RESET,
     TEMPO,
+    XG,
     Row,
 )
 from corpus.score.model import MAX_DENOMINATOR
@@ -62,8 +66,10 @@ def read_meta(
 def read_sysex(data: Bytes, start: int, length: int, scan: Row) -> tuple[int, int, int]:
     """Pick out the resets, and the messages that turn a part into drums or back."""
     if length >= 4 and data[start] == UNIVERSAL and data[start + 2] == 0x09:  # GM on or off
+        scan.standards |= GM2 if data[start + 3] == 0x03 else GM
         return RESET, 0, 0
     if length >= 8 and data[start] == ROLAND and big_endian(data, start + 2, start + 4) == 0x4212:
+        scan.standards |= GS
         address = big_endian(data, start + 4, start + 7)
         if address == 0x40007F or address == 0x00007F:
             return RESET, 0, 0
@@ -73,7 +79,7 @@ def read_sysex(data: Bytes, start: int, length: int, scan: Row) -> tuple[int, in
             midi_channel = 9 if part == 0 else part - 1 if part <= 9 else part
             return DRUM_MODE, midi_channel, big_endian(data, start + 7, start + 8)
     if length >= 7 and data[start] == YAMAHA and data[start + 2] == 0x4C:
-        scan.is_xg = True
+        scan.standards |= XG
         address = big_endian(data, start + 3, start + 6)
         if 0x00007E <= address <= 0x00007F:
             return RESET, 0, 0

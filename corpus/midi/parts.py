@@ -7,11 +7,10 @@ from corpus.errors import RejectedFile
 from corpus.kernel import lean_kernel
 from corpus.limits import MAX_CHANNELS
 from corpus.midi.model import Notes
-from corpus.midi.records import NONE, PART, RECENT, Row, Rows
+from corpus.midi.records import FOREVER, NONE, PART, RECENT, Row, Rows
 
 UNENDED_NOTE_QUARTERS = 4
 _PROGRAM_COUNT = 128
-_FOREVER = 1 << 62
 
 
 def split_into_parts(
@@ -79,7 +78,7 @@ def _look_up_sound(note: Row, sounds: Rows, order: Longs, recent: Row) -> bool:
         else:
             high = middle
     changes_again = high < len(order) and sounds[order[high]].channel == note.channel
-    recent.until = sounds[order[high]].tick if changes_again else _FOREVER
+    recent.until = sounds[order[high]].tick if changes_again else FOREVER
     recent.program = sounds[order[low]].program
     return bool(sounds[order[low]].is_drum)
 
@@ -121,7 +120,7 @@ def _gather(
         programs[row] = note.program
         durations[row] = note.duration
         if note.duration == NONE:
-            gap = _FOREVER if note.next_strike == NONE else notes[note.next_strike].tick - note.tick
+            gap = FOREVER if note.next_strike == NONE else notes[note.next_strike].tick - note.tick
             durations[row] = gap if gap < longest_unended else longest_unended
 
 

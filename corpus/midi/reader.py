@@ -11,11 +11,22 @@ from corpus.midi import repairs, timing
 from corpus.midi.chunks import CHUNK_HEAD_BYTES, Header, read_header, scan_chunks
 from corpus.midi.model import Part, Performance
 from corpus.midi.parts import split_into_parts
-from corpus.midi.records import CHANNELS_PER_PORT, EVENT, KEY, NONE, NOTE, SCAN, TRACK, Rows
+from corpus.midi.records import (
+    CHANNELS_PER_PORT,
+    EVENT,
+    FOREVER,
+    KEY,
+    NONE,
+    NOTE,
+    SCAN,
+    TRACK,
+    Rows,
+)
 from corpus.midi.sounds import find_sounds
 from corpus.midi.tracks import KEY_COUNT
 
 MAX_NAME_CHARACTERS = 200
+RUNAWAY_QUARTERS_PER_NOTE = 16
 # With running status: a delta time and one or two data bytes.
 _MIN_EVENT_BYTES, _MIN_NOTE_BYTES = 2, 3
 _SILENT_KEYS = np.full(KEY_COUNT, NONE, KEY).tobytes()
@@ -26,7 +37,8 @@ class _Contents(NamedTuple):
     notes: Rows
     events: Rows
     channel_count: int
-    is_xg: bool
+    last_onset: int
+    standards: int
     repairs: int
 
 
@@ -36,10 +48,13 @@ def read_midi(data: bytes) -> Performance:
         raise RejectedFile(f"over the limit of {MAX_FILE_BYTES >> 20} MiB")
     header = read_header(data)
     ticks_per_quarter = timing.nominal_ticks_per_quarter(header.division)
-    contents = _scan(header, ticks_per_quarter)
+    contents = _scan(header, ticks_per_quarter, FOREVER)
+    song_end = _end_before_runaway(header, contents, ticks_per_quarter)
+    if song_end is not None:
+        contents = _scan(header, ticks_per_quarter, song_end)
     events, channel_count = contents.events, contents.channel_count
     order = events["tick"].argsort(kind="stable")
-    sounds, sound_order = find_sounds(events, order, channel_count, contents.is_xg)
+    sounds, sound_order = find_sounds(events, order, channel_count, contents.standards)
     parts, notes = split_into_parts(
         contents.notes, sounds, sound_order, channel_count, ticks_per_quarter
     )
@@ -55,10 +70,12 @@ def read_midi(data: bytes) -> Performance:
     return performance if frame_rate is None else timing.from_frames(performance, frame_rate)
 
 
-def _scan(header: Header, ticks_per_quarter: int) -> _Contents:
+def _scan(header: Header, ticks_per_quarter: int, song_end: int) -> _Contents:
     size = len(header.body)
     scans = np.zeros(1, SCAN)
-    scans["max_silence"] = MAX_SILENCE_QUARTERS * ticks_per_quarter
+    scan = scans[0]
+    scan["max_silence"] = MAX_SILENCE_QUARTERS * ticks_per_quarter
+    scan["song_end"] = song_end
     tracks = np.empty(size // CHUNK_HEAD_BYTES, TRACK)
     notes = np.empty(min(size // _MIN_NOTE_BYTES, MAX_NOTES + 1), NOTE)
     events = np.empty(size // _MIN_EVENT_BYTES, EVENT)
@@ -72,7 +89,6 @@ def _scan(header: Header, ticks_per_quarter: int) -> _Contents:
         notes,
         events,
     )
-    scan = scans[0]
     note_count = scan["note_count"]
     if note_count > MAX_NOTES:
         raise RejectedFile(f"over the limit of {MAX_NOTES:,} notes")
@@ -83,9 +99,28 @@ def _scan(header: Header, ticks_per_quarter: int) -> _Contents:
         notes[:note_count],
         events[: scan["event_count"]],
         (int(scan["last_port"]) + 1) * CHANNELS_PER_PORT,
-        bool(scan["is_xg"]),
+        int(scan["last_onset"]),
+        int(scan["standards"]),
         int(scan["repairs"]),
     )
+
+
+def _end_before_runaway(header: Header, contents: _Contents, ticks_per_quarter: int) -> int | None:
+    """The last onset of the other tracks, if one trickles on alone for an overlong time.
+
+    Such a track has lost a byte, and its pitches and velocities now stand as delta times.
+    """
+    max_silence = MAX_SILENCE_QUARTERS * ticks_per_quarter
+    if contents.last_onset <= max_silence or header.tracks_follow_each_other:
+        return None
+    ticks, tracks = contents.notes["tick"], contents.notes["track"]
+    others = ticks[tracks != tracks[ticks.argmax()]]
+    if not len(others):
+        return None
+    song_end = int(others.max())
+    alone = contents.last_onset - song_end
+    trickle = np.count_nonzero(ticks > song_end) * RUNAWAY_QUARTERS_PER_NOTE * ticks_per_quarter
+    return song_end if alone > max(max_silence, int(trickle)) else None
 
 
 def _name_parts(parts: Rows, tracks: Rows, body: memoryview) -> tuple[Part, ...]:

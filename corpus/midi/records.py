@@ -13,6 +13,7 @@ Rows = Any
 
 CHANNELS_PER_PORT = 16
 NONE = -1
+FOREVER = 1 << 62
 
 
 def _row(**fields: str) -> np.dtype[np.void]:
@@ -24,14 +25,18 @@ SCAN = _row(
     position="i8",
     tick="i8",
     max_silence="i8",
+    song_end="i8",  # a track ends at an onset after this tick
+    last_onset="i8",
     repairs="i8",
     track_count="i8",
     note_count="i8",
     event_count="i8",
     first_channel="i8",  # of the current port
     last_port="i8",
-    is_xg="?",
+    standards="i8",
 )
+# The bits of `standards`: the kinds of synthesizer that a file addresses.
+GM, GM2, GS, XG = 1, 2, 4, 8
 TRACK = _row(name_start="i4", name_stop="i4")
 NOTE = _row(
     tick="i8",

@@ -10,6 +10,7 @@ from functools import cache
     WRONG_TRACK_COUNT,
     CUT_SHORT,
     LONG_SILENCE,
+    RUNAWAY_TRACK,
     NO_STATUS,
     LIVE_MESSAGE,
     HIGH_DATA_BYTE,
@@ -17,7 +18,7 @@ from functools import cache
     BAD_TEMPO,
     BAD_METER,
     BAD_KEY,
-) = (1 << bit for bit in range(14))
+) = (1 << bit for bit in range(15))
 
 PHRASES = {
     RIFF_WRAPPER: "RIFF wrapper removed",
@@ -27,6 +28,7 @@ PHRASES = {
     WRONG_TRACK_COUNT: "wrong track count",
     CUT_SHORT: "track cut short",
     LONG_SILENCE: "track ended at an overlong silence",
+    RUNAWAY_TRACK: "runaway track ended with the others",
     NO_STATUS: "data without a status skipped",
     LIVE_MESSAGE: "system message skipped",
     HIGH_DATA_BYTE: "data byte above 127",

@@ -9,9 +9,11 @@ from corpus.midi.records import (
     CHANNEL,
     CHANNELS_PER_PORT,
     DRUM_MODE,
+    GM2,
     PROGRAM,
     RESET,
     SOUND,
+    XG,
     Row,
     Rows,
 )
@@ -22,16 +24,18 @@ GM2_DRUM_BANK, GM2_MELODY_BANK = 120, 121
 XG_EFFECTS_BANK = 126  # kits of sound effects; bank 127 holds the drum kits
 
 
-def find_sounds(events: Rows, order: Longs, channel_count: int, is_xg: bool) -> tuple[Rows, Longs]:
+def find_sounds(
+    events: Rows, order: Longs, channel_count: int, standards: int
+) -> tuple[Rows, Longs]:
     """Every channel's first sound and changes of sound, and their order by channel and time."""
     # A reset changes only channels that an earlier event changed, so two rows per event suffice.
     sounds = np.empty(channel_count + 2 * len(events), SOUND)
-    count = _follow_events(events, order, is_xg, np.zeros(channel_count, CHANNEL), sounds)
+    count = _follow_events(events, order, standards, np.zeros(channel_count, CHANNEL), sounds)
     return sounds, sounds["channel"][:count].argsort(kind="stable")
 
 
 @lean_kernel
-def _follow_events(events: Rows, order: Longs, is_xg: bool, channels: Rows, sounds: Rows) -> int:
+def _follow_events(events: Rows, order: Longs, standards: int, channels: Rows, sounds: Rows) -> int:
     for number in range(len(channels)):
         channel = channels[number]
         channel.drum_mode = channel.is_drum = number % CHANNELS_PER_PORT == DRUM_CHANNEL
@@ -41,24 +45,21 @@ def _follow_events(events: Rows, order: Longs, is_xg: bool, channels: Rows, soun
         event = events[order[place]]
         reach = CHANNELS_PER_PORT if event.kind == RESET else 1
         for number in range(event.channel + 0, event.channel + reach):
-            if _apply(event, number, channels[number], is_xg):
+            if _apply(event, number, channels[number], standards):
                 _record(sounds[count], number, channels[number], event.tick)
                 count += 1
     return count
 
 
 @lean_kernel
-def _apply(event: Row, number: int, channel: Row, is_xg: bool) -> bool:
+def _apply(event: Row, number: int, channel: Row, standards: int) -> bool:
     """Change a channel as a synthesizer would. Tell whether it now sounds different."""
     program, is_drum = channel.program, channel.is_drum
     if event.kind == BANK:
         channel.bank = event.value  # it waits for the next program change
     elif event.kind == PROGRAM:
         channel.program = event.value
-        if channel.bank == GM2_DRUM_BANK or (is_xg and channel.bank >= XG_EFFECTS_BANK):
-            channel.is_drum = True
-        else:
-            channel.is_drum = channel.drum_mode and channel.bank != GM2_MELODY_BANK
+        channel.is_drum = _selects_drums(channel, standards)
     elif event.kind == DRUM_MODE:
         channel.drum_mode = channel.is_drum = event.value != 0
     elif event.kind == RESET:
@@ -66,6 +67,16 @@ def _apply(event: Row, number: int, channel: Row, is_xg: bool) -> bool:
         channel.bank = 0
         channel.drum_mode = channel.is_drum = number % CHANNELS_PER_PORT == DRUM_CHANNEL
     return bool(channel.program != program or channel.is_drum != is_drum)
+
+
+@lean_kernel
+def _selects_drums(channel: Row, standards: int) -> bool:
+    """A bank has its special meaning only under its own standard, which is GM2 by default."""
+    if standards & XG and channel.bank >= XG_EFFECTS_BANK:
+        return True
+    if (standards & GM2 or not standards) and GM2_DRUM_BANK <= channel.bank <= GM2_MELODY_BANK:
+        return bool(channel.bank == GM2_DRUM_BANK)
+    return bool(channel.drum_mode)
 
 
 @lean_kernel

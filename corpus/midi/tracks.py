@@ -21,7 +21,8 @@ def scan_track(
 ) -> bool:
     """Read from `scan.position`, up to `stop` at most. Tell whether the track's end mark came."""
     position, tick = scan.position, scan.tick
-    first_note, last_sound, running_status = scan.note_count, tick, 0
+    first_note, last_onset, running_status = scan.note_count, tick, 0
+    has_end_mark = False
     while scan.note_count <= MAX_NOTES:
         delta, position = _read_quantity(data, position, stop)
         if position >= stop:
@@ -34,7 +35,7 @@ def scan_track(
             status = running_status
         start, position = _find_payload(data, position, stop, status)
         is_note = NOTE_OFF <= status < NOTE_ON + 16
-        if tick + delta - (last_sound if is_note else tick) > scan.max_silence:
+        if tick + delta - (last_onset if is_note else tick) > scan.max_silence:
             scan.repairs |= repairs.LONG_SILENCE
             break
         if position > stop:
@@ -44,13 +45,20 @@ def scan_track(
         if status < SYSEX:
             running_status = status
         if is_note:
-            last_sound = tick
+            if status >= NOTE_ON and data[start + 1] > 0:
+                if tick > scan.song_end:
+                    scan.repairs |= repairs.RUNAWAY_TRACK
+                    break
+                last_onset = tick
             _play(status, data[start], data[start + 1], tick, first_note, scan, keys, notes)
         elif _read_message(data, status, start, position, tick, scan, track, events):
-            scan.position, scan.tick = position, tick
-            return True
-    scan.position, scan.tick = stop, tick
-    return False
+            has_end_mark = True
+            break
+    scan.position = position if has_end_mark else stop
+    scan.tick = tick
+    if last_onset > scan.last_onset:
+        scan.last_onset = last_onset
+    return has_end_mark
 
 
 @lean_kernel
