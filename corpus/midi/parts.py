@@ -48,7 +48,7 @@ def _assign_parts(notes: Rows, sounds: Rows, order: Longs, recents: Rows, parts:
         if note.tick >= recent.until:
             is_drum = _look_up_sound(note, sounds, order, recent)
             if (recent.drum_part if is_drum else recent.pitched_part) == NONE:
-                _open_part(parts[part_count], note, is_drum)
+                _open_part(parts[part_count], note, recent.program, is_drum)
                 if is_drum:
                     recent.drum_part, kit_count = part_count, 1
                 else:
@@ -58,6 +58,8 @@ def _assign_parts(notes: Rows, sounds: Rows, order: Longs, recents: Rows, parts:
                 if pitched_count + kit_count > MAX_CHANNELS:
                     return NONE
             recent.part = recent.drum_part if is_drum else recent.pitched_part
+            if recent.program != parts[recent.part].program:
+                parts[recent.part].changes_program = True
         note.part = recent.part
         note.program = recent.program
         parts[note.part].note_count += 1
@@ -84,11 +86,13 @@ def _look_up_sound(note: Row, sounds: Rows, order: Longs, recent: Row) -> bool:
 
 
 @lean_kernel
-def _open_part(part: Row, note: Row, is_drum: bool) -> None:
+def _open_part(part: Row, note: Row, program: int, is_drum: bool) -> None:
     part.rank = note.track << 16 | note.channel << 1 | is_drum
     part.track = note.track
     part.channel = note.channel
     part.is_drum = is_drum
+    part.program = program
+    part.changes_program = False
     part.note_count = 0
 
 
@@ -128,6 +132,8 @@ def _gather(
 def _choose_programs(parts: Rows, order: Longs, starts: Ints, programs: Ints, votes: Ints) -> None:
     """The program of most of each part's notes. In a tie, the first to reach that count."""
     for place in range(len(order)):
+        if not parts[order[place]].changes_program:
+            continue
         most = 0
         for row in range(starts[place], starts[place + 1]):
             program = programs[row]

@@ -126,7 +126,8 @@ def _end_before_runaway(header: Header, contents: _Contents, ticks_per_quarter: 
 def _name_parts(parts: Rows, tracks: Rows, body: memoryview) -> tuple[Part, ...]:
     named = []
     named_track, name = NONE, ""
-    for *_, track, channel, program, is_drum in parts.tolist():
+    columns = (parts[field].tolist() for field in ("track", "channel", "program", "is_drum"))
+    for track, channel, program, is_drum in zip(*columns, strict=True):
         if track != named_track:
             start, stop = tracks.item(track)
             named_track, name = track, _as_text(bytes(body[start:stop]))

@@ -64,5 +64,12 @@ CHANNEL = _row(bank="u1", program="u1", drum_mode="?", is_drum="?")
 RECENT = _row(until="i8", track="i4", part="i4", pitched_part="i4", drum_part="i4", program="u1")
 # `rank` orders the parts by track, channel and then drums.
 PART = _row(
-    rank="i8", note_count="i4", next_row="i4", track="i4", channel="i2", program="u1", is_drum="?"
+    rank="i8",
+    note_count="i4",
+    next_row="i4",
+    changes_program="?",
+    track="i4",
+    channel="i2",
+    program="u1",
+    is_drum="?",
 )

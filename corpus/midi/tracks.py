@@ -1,5 +1,7 @@
 """One track's bytes to notes and events."""
 
+import numpy as np
+
 from corpus.arrays import Bytes
 from corpus.kernel import lean_kernel
 from corpus.limits import MAX_NOTES
@@ -20,53 +22,66 @@ def scan_track(
     data: Bytes, stop: int, scan: Row, track: Row, keys: Rows, notes: Rows, events: Rows
 ) -> bool:
     """Read from `scan.position`, up to `stop` at most. Tell whether the track's end mark came."""
-    position, tick = scan.position, scan.tick
-    first_note, last_onset, running_status = scan.note_count, tick, 0
-    has_end_mark = False
-    while scan.note_count <= MAX_NOTES:
+    position, tick, max_silence = scan.position, scan.tick, scan.max_silence
+    first_note, last_onset, running_status, fault = scan.note_count, tick, 0, 0
+    while not fault:
         delta, position = _read_quantity(data, position, stop)
-        if position >= stop:
-            scan.repairs |= repairs.CUT_SHORT
-            break
-        status = data[position] + 0
-        if status >= 0x80:
-            position += 1
-        else:
-            status = running_status
-        start, position = _find_payload(data, position, stop, status)
+        byte = _byte(data, position) if position < stop else 0
+        status = byte if byte >= 0x80 else running_status
+        start, position = _find_payload(data, position + (byte >> 7), stop, status)
         is_note = NOTE_OFF <= status < NOTE_ON + 16
-        if tick + delta - (last_onset if is_note else tick) > scan.max_silence:
-            scan.repairs |= repairs.LONG_SILENCE
-            break
-        if position > stop:
-            scan.repairs |= repairs.CUT_SHORT
+        if position > stop or delta + (tick - last_onset if is_note else 0) > max_silence:
+            fault = repairs.CUT_SHORT if position > stop else repairs.LONG_SILENCE
             break
         tick += delta
-        if status < SYSEX:
-            running_status = status
-        if is_note:
-            if status >= NOTE_ON and data[start + 1] > 0:
-                if tick > scan.song_end:
-                    scan.repairs |= repairs.RUNAWAY_TRACK
-                    break
-                last_onset = tick
-            _play(status, data[start], data[start + 1], tick, first_note, scan, keys, notes)
-        elif _read_message(data, status, start, position, tick, scan, track, events):
-            has_end_mark = True
-            break
-    scan.position = position if has_end_mark else stop
+        if status >= SYSEX:
+            if _read_system_message(data, status, start, position, tick, scan, track, events):
+                break
+            continue
+        running_status = status
+        first, last = _byte(data, start), _byte(data, position - 1)
+        if last > 127:
+            scan.repairs |= repairs.HIGH_DATA_BYTE
+        if not is_note:
+            _read_channel_message(status, first, last, tick, scan, events)
+        elif first > 127:
+            scan.repairs |= repairs.HIGH_PITCH
+        elif status < NOTE_ON or last == 0:
+            _release(_key(keys, status, first), tick, first_note, notes)
+        elif tick > scan.song_end or scan.note_count > MAX_NOTES:
+            fault = repairs.RUNAWAY_TRACK
+        else:
+            last_onset = tick
+            _queue(_key(keys, status, first), scan.note_count, first_note, notes)
+            _add_note(status, first, last, tick, scan, notes)
+    scan.position = stop if fault else position
     scan.tick = tick
+    scan.repairs |= fault
     if last_onset > scan.last_onset:
         scan.last_onset = last_onset
-    return has_end_mark
+    return not fault
+
+
+@lean_kernel
+def _byte(data: Bytes, position: int) -> int:
+    # An unsigned index spares the test for a negative one, here and below.
+    byte: int = data[np.uint64(position)] + 0
+    return byte
+
+
+@lean_kernel
+def _key(keys: Rows, status: int, pitch: int) -> Row:
+    return keys[np.uint64((status & 0xF) << 7 | pitch)]
 
 
 @lean_kernel
 def _read_quantity(data: Bytes, position: int, stop: int) -> tuple[int, int]:
     """A variable-length number and the position after it, which is past `stop` if it is cut."""
+    if position < stop and _byte(data, position) < 0x80:
+        return _byte(data, position), position + 1
     value = 0
     while position < stop:
-        byte = data[position]
+        byte = _byte(data, position)
         position += 1
         if value < _HUGE:
             value = value << 7 | byte & 0x7F
@@ -93,39 +108,8 @@ def _find_payload(data: Bytes, position: int, stop: int, status: int) -> tuple[i
 
 
 @lean_kernel
-def _play(
-    status: int,
-    pitch: int,
-    velocity: int,
-    tick: int,
-    first_note: int,
-    scan: Row,
-    keys: Rows,
-    notes: Rows,
-) -> None:
-    """Start a note, or end the oldest one on its key. Notes before `first_note` are not ours."""
-    if pitch > 127:
-        scan.repairs |= repairs.HIGH_PITCH
-        return
-    if velocity > 127:
-        scan.repairs |= repairs.HIGH_DATA_BYTE
-    key = keys[(status & 0xF) << 7 | pitch]
-    if status < NOTE_ON or velocity == 0:
-        if key.oldest >= first_note:
-            note = notes[key.oldest]
-            note.duration = tick - note.tick
-            key.oldest = note.next_strike
-        return
-    row = scan.note_count
-    scan.note_count += 1
-    note = notes[row]
-    note.tick = tick
-    note.duration = NONE
-    note.next_strike = NONE
-    note.track = scan.track_count
-    note.channel = scan.first_channel + (status & 0xF)
-    note.pitch = pitch
-    note.velocity = velocity if velocity <= 127 else 127
+def _queue(key: Row, row: int, first_note: int, notes: Rows) -> None:
+    """Put a note behind those that sound on its key. Notes before `first_note` are not ours."""
     if key.oldest >= first_note:
         notes[key.latest].next_strike = row
     else:
@@ -134,22 +118,45 @@ def _play(
 
 
 @lean_kernel
-def _read_message(
-    data: Bytes, status: int, start: int, stop: int, tick: int, scan: Row, track: Row, events: Rows
-) -> bool:
-    """Keep what matters of a message that is no note. Tell whether it ends the track."""
-    kind, midi_channel, value = IRRELEVANT, status & 0xF, 0
+def _release(key: Row, tick: int, first_note: int, notes: Rows) -> None:
+    if key.oldest >= first_note:
+        note = notes[np.uint64(key.oldest)]
+        note.duration = tick - note.tick
+        key.oldest = note.next_strike
+
+
+@lean_kernel
+def _add_note(status: int, pitch: int, velocity: int, tick: int, scan: Row, notes: Rows) -> None:
+    note = notes[np.uint64(scan.note_count)]
+    scan.note_count += 1
+    note.tick = tick
+    note.duration = note.next_strike = NONE
+    note.track = scan.track_count
+    note.channel = scan.first_channel + (status & 0xF)
+    note.pitch = pitch
+    note.velocity = velocity if velocity <= 127 else 127
+
+
+@lean_kernel
+def _read_channel_message(
+    status: int, first: int, last: int, tick: int, scan: Row, events: Rows
+) -> None:
+    is_program = status & 0xF0 == PROGRAM_CHANGE
     if status == 0:
         scan.repairs |= repairs.NO_STATUS
-    elif status < SYSEX:
-        value = data[stop - 1] + 0
-        if data[start] > 127 or value > 127:
-            scan.repairs |= repairs.HIGH_DATA_BYTE
-        elif status & 0xF0 == PROGRAM_CHANGE:
-            kind = PROGRAM
-        elif status & 0xF0 == CONTROLLER and data[start] == BANK_SELECT:
-            kind = BANK
-    elif status == META:
+    elif first | last > 127:
+        scan.repairs |= repairs.HIGH_DATA_BYTE
+    elif is_program or (status & 0xF0 == CONTROLLER and first == BANK_SELECT):
+        _add_event(PROGRAM if is_program else BANK, status & 0xF, last, tick, scan, events)
+
+
+@lean_kernel
+def _read_system_message(
+    data: Bytes, status: int, start: int, stop: int, tick: int, scan: Row, track: Row, events: Rows
+) -> bool:
+    """Tell whether the message ends the track."""
+    kind, midi_channel, value = IRRELEVANT, 0, 0
+    if status == META:
         if data[start] == END_OF_TRACK:
             return True
         length, text = _read_quantity(data, start + 1, stop)
@@ -159,10 +166,17 @@ def _read_message(
     elif status != ESCAPE:
         scan.repairs |= repairs.LIVE_MESSAGE
     if kind != IRRELEVANT:
-        event = events[scan.event_count]
-        event.tick = tick
-        event.kind = kind
-        event.channel = scan.first_channel + midi_channel
-        event.value = value
-        scan.event_count += 1
+        _add_event(kind, midi_channel, value, tick, scan, events)
     return False
+
+
+@lean_kernel
+def _add_event(
+    kind: int, midi_channel: int, value: int, tick: int, scan: Row, events: Rows
+) -> None:
+    event = events[scan.event_count]
+    scan.event_count += 1
+    event.tick = tick
+    event.kind = kind
+    event.channel = scan.first_channel + midi_channel
+    event.value = value

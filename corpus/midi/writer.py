@@ -1,6 +1,7 @@
 """Writing a performance as a MIDI file."""
 
 import io
+from collections import Counter
 from collections.abc import Iterator
 from operator import itemgetter
 from typing import Any
@@ -19,9 +20,15 @@ def write_midi(performance: Performance) -> bytes:
     """A format 1 file: a conductor track with the tempos and meters, then one track per part."""
     file = mido.MidiFile(type=1, ticks_per_beat=performance.ticks_per_quarter, charset="utf-8")
     file.tracks.append(_track([*_meters(performance.meters), *_tempos(performance.tempos)]))
+    sounds = {(p.port, p.midi_channel, p.program, p.is_drum) for p in performance.parts}
+    sound_counts = Counter(sound[:2] for sound in sounds)
     for index, part in enumerate(performance.parts):
-        set_up = [(0, message) for message in _set_up(part)]
-        file.tracks.append(_track([*set_up, *_notes(performance.notes, index, part.midi_channel)]))
+        rows = slice(*performance.notes.part_starts[index : index + 2])
+        # Where parts with different sounds share a channel, each claims it anew for every onset.
+        is_contested = sound_counts[part.port, part.midi_channel] > 1
+        claims = set(performance.notes.ticks[rows].tolist()) if is_contested else {0}
+        messages = [*_labels(part), *_sound(part, claims, is_contested)]
+        file.tracks.append(_track([*messages, *_notes(performance.notes, rows, part.midi_channel)]))
     output = io.BytesIO()
     file.save(file=output)
     return output.getvalue()
@@ -46,20 +53,26 @@ def _tempos(tempos: Tempos) -> Iterator[_Timed]:
         yield tick, mido.MetaMessage("set_tempo", tempo=tempo)
 
 
-def _set_up(part: Part) -> Iterator[Any]:
+def _labels(part: Part) -> Iterator[_Timed]:
     if part.name:
-        yield mido.MetaMessage("track_name", name=part.name)
-    yield mido.MetaMessage("midi_port", port=part.port)
+        yield 0, mido.MetaMessage("track_name", name=part.name)
+    yield 0, mido.MetaMessage("midi_port", port=part.port)
+
+
+def _sound(part: Part, ticks: set[int], is_contested: bool) -> Iterator[_Timed]:
     channel = part.midi_channel
-    if part.is_drum != (channel == DRUM_CHANNEL):
-        bank = GM2_DRUM_BANK if part.is_drum else GM2_MELODY_BANK
-        yield mido.Message("control_change", channel=channel, control=BANK_SELECT, value=bank)
-    yield mido.Message("program_change", channel=channel, program=part.program)
+    bank = GM2_DRUM_BANK if part.is_drum else GM2_MELODY_BANK
+    for tick in ticks:
+        if is_contested or part.is_drum != (channel == DRUM_CHANNEL):
+            yield (
+                tick,
+                mido.Message("control_change", channel=channel, control=BANK_SELECT, value=bank),
+            )
+        yield tick, mido.Message("program_change", channel=channel, program=part.program)
 
 
-def _notes(notes: Notes, part: int, channel: int) -> Iterator[_Timed]:
+def _notes(notes: Notes, rows: slice, channel: int) -> Iterator[_Timed]:
     """Each note's start and end in turn, so that at any tick earlier notes end first."""
-    rows = slice(notes.part_starts[part], notes.part_starts[part + 1])
     columns = (notes.ticks, notes.duration_ticks, notes.pitches, notes.velocities)
     for tick, duration, pitch, velocity in zip(*(c[rows].tolist() for c in columns), strict=True):
         yield tick, mido.Message("note_on", channel=channel, note=pitch, velocity=velocity)
