@@ -33,7 +33,7 @@ def lean_kernel(function: Function) -> Function:
 
 def subkernel(function: Function) -> Function:
     """A lean kernel that only other kernels call. It is the quickest kind to compile."""
-    jit = register_jitable(_nrt=False, error_model="numpy", no_cfunc_wrapper=True)
+    jit = register_jitable(_nrt=False, forceinline=True, error_model="numpy", no_cfunc_wrapper=True)
     return cast(Function, jit(function))
 
 
