@@ -42,14 +42,15 @@ class Reader:
         """Say which rule an id would break."""
         if not 0 <= token < v.SIZE:
             return f"{token} is not in the vocabulary, whose ids are 0 to {v.SIZE - 1}"
-        state = self.states[0]
-        family, value = read_id(token, int(state["more_count"]))
-        name = word_text(family, read_id(token, 0)[1] if family == v.ROLE else value)
+        state, song = self.states[0], self.songs[0]
+        more_count = int(state["more_count"])
+        family, value = read_id(token, more_count)
+        if more_count and (family <= v.MORE or family == v.ROLE or not _is_spelt(token, 1)):
+            return f"`{word_text(*read_id(token, 0))}` cannot come after `more`: {RULES[v.MORE]}"
+        name = word_text(family, value)
         if self.has_ended:
             return f"`{name}` comes after `end`, where only padding may"
-        if state["more_count"] and _values(self.states, self.songs, family)[0] > value:
-            family = v.MORE
-        lowest, highest = _values(self.states, self.songs, family)
+        lowest, highest = allowed_values(state, song, family)
         if lowest > highest:
             where = f"after `{v.FAMILIES[state['suffix']].name}`" if state["last"] else "first"
             return f"`{name}` cannot come {where}: {RULES[family]}"
@@ -64,11 +65,6 @@ class Reader:
         sizes = [channels] * 2 + [measures] * 3 + [measures * channels + 1] + [onsets] * 2
         arrays = zip(Score._fields[1:], sizes, strict=True)
         return Score(int(state["tempo"]), *(song[name][:size].copy() for name, size in arrays))
-
-
-@lean_kernel
-def _values(states: np.ndarray, songs: np.ndarray, family: int) -> tuple[int, int]:
-    return allowed_values(states[0], songs[0], family)
 
 
 @subkernel
@@ -90,7 +86,7 @@ def _is_spelt(token: int, more_count: int) -> bool:
     return more_count == 0 or value != 0 or v.LOWEST[family] >= 0
 
 
-@subkernel
+@lean_kernel
 def _read_id(state: State, song: Song, token: int, may_abandon: bool) -> bool:
     """With `may_abandon`, a barline or channel marker also ends an unfinished cell."""
     if not 0 <= token < v.SIZE or not _is_spelt(token, state.more_count):

@@ -4,7 +4,7 @@ The decoder checks every word against `allowed_values`, and a sampler is offered
 The limits on references are the vocabulary's, which the encoder plans with.
 """
 
-from corpus.kernel import subkernel
+from corpus.kernel import lean_kernel, subkernel
 from corpus.limits import MAX_CHANNELS, MAX_MEASURES, MAX_NOTES
 from corpus.score.model import (
     BASS,
@@ -65,7 +65,7 @@ RULES = {
 }
 
 
-@subkernel
+@lean_kernel
 def allowed_values(state: State, song: Song, family: int) -> Range:
     if family >= v.LENGTH:
         return _suffix_values(state, family)

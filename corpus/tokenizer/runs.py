@@ -3,7 +3,7 @@
 A run that meets a cell it cannot fill ends there, and leaves the cell silent.
 """
 
-from corpus.kernel import subkernel
+from corpus.kernel import lean_kernel, subkernel
 from corpus.limits import MAX_NOTES
 from corpus.score.model import BASS, DRUMS, PITCH_COUNT
 from corpus.tokenizer.model import ABSENT
@@ -119,7 +119,7 @@ def _merge_lanes(state: State, song: Song) -> None:
     state.first_hit = state.hit_count
 
 
-@subkernel
+@lean_kernel
 def close_cells(state: State, song: Song, channel_stop: int) -> None:
     """Settle the measure's cells below `channel_stop`."""
     state.open_notes = 0

@@ -1,0 +1,97 @@
+"""One file to tokens and back, without a database."""
+
+import os
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from corpus.arrays import Ids, Longs
+from corpus.errors import TokenError
+from corpus.limits import MAX_FILE_BYTES
+from corpus.midi.reader import read_midi
+from corpus.midi.writer import write_midi
+from corpus.score.model import Score
+from corpus.score.perform import perform
+from corpus.score.transcribe import transcribe
+from corpus.tokenizer import decoder, text
+from corpus.tokenizer.encoder import encode_ids
+from corpus.tokenizer.model import KINDS
+
+# Besides white space, what Python, JSON and editors put around a saved list.
+_PUNCTUATION = re.compile(r"""[][(),;"'\ufeff]""")
+
+
+@dataclass(frozen=True, eq=False)
+class Tokens:
+    """A song's tokens. `str` gives the words, with a line for the header and each measure."""
+
+    ids: Ids
+
+    @property
+    def words(self) -> list[str]:
+        return text.to_words(self.ids)
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __str__(self) -> str:
+        return re.sub(r" (?=bar|measure_|end)", "\n", " ".join(self.words))
+
+
+@dataclass(frozen=True, eq=False)
+class Decoded:
+    """The song that some tokens spell, and what repair had to do to them."""
+
+    score: Score
+    skipped: int = 0
+    supplied: int = 0
+
+    def to_midi(self) -> bytes:
+        return write_midi(perform(self.score))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        Path(path).write_bytes(self.to_midi())
+
+
+def read_score(midi: str | os.PathLike[str] | bytes) -> Score:
+    """The quantized onsets of a MIDI file, given as a path or as its content."""
+    if not isinstance(midi, bytes):
+        with Path(midi).open("rb") as file:
+            midi = file.read(MAX_FILE_BYTES + 1)
+    return transcribe(read_midi(midi)).score
+
+
+def tokenize(
+    midi: str | os.PathLike[str] | bytes, *, references: Collection[str] = KINDS
+) -> Tokens:
+    """Tokenize a MIDI file, given as a path or as its content, with these kinds of reference."""
+    return Tokens(encode_ids(read_score(midi), references))
+
+
+def decode(tokens: Tokens | str | ArrayLike, *, repair: bool = False) -> Decoded:
+    """Decode ids, or text that holds words or ids.
+
+    Tokens that break a rule raise TokenError, or with `repair` are skipped and counted.
+    """
+    if isinstance(tokens, Tokens):
+        tokens = tokens.ids
+    elif isinstance(tokens, str):
+        tokens = _ids_in_text(tokens, repair)
+    return Decoded(*decoder.repair(tokens)) if repair else Decoded(decoder.decode(tokens))
+
+
+def _ids_in_text(content: str, lenient: bool) -> Longs:
+    content = _PUNCTUATION.sub(" ", content)
+    fields = content.split()
+    is_id = [field.removeprefix("-").isdecimal() and len(field) < 19 for field in fields]
+    if 2 * sum(is_id) <= len(fields):
+        return text.parse(content, lenient=lenient)
+    if not lenient and not all(is_id):
+        position = is_id.index(False)
+        raise TokenError(f"at position {position}: {fields[position][:40]!r} is not an id")
+    ids = [int(field) if known else text.UNKNOWN for field, known in zip(fields, is_id, strict=True)]
+    return np.array(ids, np.int64)
