@@ -13,6 +13,9 @@ from corpus.errors import CorpusError
 # Each command's module in this package, where it has the same name, and its line in --help.
 COMMANDS = {
     "ingest": ("ingest", "Add MIDI files, folders and archives."),
+    "tokenize": ("convert", "Print one MIDI file's tokens."),
+    "decode": ("convert", "Turn tokens into a MIDI file."),
+    "show": ("show", "Show a song's tokens by measure and channel."),
     "songs": ("songs", "List songs."),
     "sql": ("sql", "Run a read-only SQL query."),
     "verify": ("verify", "Check stored songs against their sources."),

@@ -5,14 +5,20 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from corpus.api import Corpus as Corpus
+    from corpus.convert import decode as decode
+    from corpus.convert import tokenize as tokenize
     from corpus.errors import CorpusError as CorpusError
     from corpus.store.filters import SongFilter as SongFilter
+    from corpus.tokenizer.grammar import Grammar as Grammar
 
 # Each name's module, imported on first use: tokenizing needs no SQL, and queries need no Numba.
 _EXPORTS = {
     "Corpus": "corpus.api",
     "CorpusError": "corpus.errors",
+    "Grammar": "corpus.tokenizer.grammar",
     "SongFilter": "corpus.store.filters",
+    "decode": "corpus.convert",
+    "tokenize": "corpus.convert",
 }
 
 if not TYPE_CHECKING:

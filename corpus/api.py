@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Self
 from corpus.progress import SILENT, Progress
 
 if TYPE_CHECKING:
+    from corpus.analysis.grid import Grid
     from corpus.analysis.verify import Verification
     from corpus.arrays import Ids
     from corpus.ingest.summary import IngestSummary
@@ -98,6 +99,12 @@ class Corpus:
         from corpus.store.blobs import stream_ids
 
         return next(stream_ids(self.database, [self.find(song)]))[1]
+
+    def grid(self, song: int | str) -> Grid:
+        """A song's notes, words and references, by measure and channel."""
+        from corpus.analysis.grid import load_grid
+
+        return load_grid(self.database, self.find(song))
 
     def source(self, song: int | str) -> bytes:
         """A song's MIDI file, as it was ingested."""

@@ -93,5 +93,7 @@ def _ids_in_text(content: str, lenient: bool) -> Longs:
     if not lenient and not all(is_id):
         position = is_id.index(False)
         raise TokenError(f"at position {position}: {fields[position][:40]!r} is not an id")
-    ids = [int(field) if known else text.UNKNOWN for field, known in zip(fields, is_id, strict=True)]
+    ids = [
+        int(field) if known else text.UNKNOWN for field, known in zip(fields, is_id, strict=True)
+    ]
     return np.array(ids, np.int64)

@@ -73,7 +73,9 @@ def test_a_run_ends_at_a_cell_that_it_cannot_fill(rest):
 
 
 def test_a_run_ends_at_a_pitch_out_of_range():
-    text = "bar ch_0 bass_+0 t_0.00 ch_1 double_0_3_-3 bar ch_0 bass_-1 t_0.00 bar ch_0 bass_+1 t_0.00"
+    text = (
+        "bar ch_0 bass_+0 t_0.00 ch_1 double_0_3_-3 bar ch_0 bass_-1 t_0.00 bar ch_0 bass_+1 t_0.00"
+    )
     assert decode(parse(f"{HEADER} {text} end")).pitches.tolist() == [36, 0, 35, 36]
 
 
@@ -120,7 +122,9 @@ def test_references_never_expand_past_the_limits(cell):
     if "ts_" in cell:
         cell += " ch_1 root_+0 s_0 t_0.00" + " ts_0.04" * 95
     growth = " ".join(f"measure_{2**power}_{2**power}" for power in range(7))
-    score = repair(parse(f"{header} {cell} {growth} {'measure_64_64 ' * 150} {f'bar {cell} ' * 400}"))[0]
+    score = repair(
+        parse(f"{header} {cell} {growth} {'measure_64_64 ' * 150} {f'bar {cell} ' * 400}")
+    )[0]
     check_is_a_score(score)
     assert score.measure_count == MAX_MEASURES
 

@@ -26,7 +26,9 @@ def check_causal(score):
     bars = np.flatnonzero(ids == v.BAR_ID)[1:]
     for stop in bars[:: max(1, len(bars) // 4)]:
         head = decode([*ids[:stop], v.END_ID])
-        assert excerpt(head, 0, head.measure_count)[0].same_as(excerpt(score, 0, head.measure_count)[0])
+        assert excerpt(head, 0, head.measure_count)[0].same_as(
+            excerpt(score, 0, head.measure_count)[0]
+        )
 
 
 def check_key_free(score, semitones):

@@ -30,7 +30,12 @@ def test_measure_after_a_modulation_leaves_the_drums():
 
 def test_repeat_runs_through_a_silent_cell():
     phrase = [*PHRASE[:2], {}, PHRASE[3]]
-    assert last_channel(song(drums=ever_new(8), melody=phrase * 2))[4:] == ["repeat_4_4", "", "", ""]
+    assert last_channel(song(drums=ever_new(8), melody=phrase * 2))[4:] == [
+        "repeat_4_4",
+        "",
+        "",
+        "",
+    ]
 
 
 @pytest.mark.parametrize(("semitones", "word"), [(0, "double_0_4"), (12, "double_0_4_+1")])
@@ -86,7 +91,9 @@ def test_a_single_cell_does_not_reach_far(distance, is_referenced):
 
 def test_a_tie_goes_to_the_distance_last_used():
     first, second = BASS[:2]
-    score = song(drums=ever_new(5), bass=[second, {}, {}, {}, second], melody=[first, {}, first, {}, first])
+    score = song(
+        drums=ever_new(5), bass=[second, {}, {}, {}, second], melody=[first, {}, first, {}, first]
+    )
     assert last_channel(score)[-1] == "repeat_4_1"
 
 

@@ -1,0 +1,46 @@
+"""`corpus tokenize` and `corpus decode`: one file, and no database."""
+
+from pathlib import Path
+from typing import BinaryIO
+
+import click
+
+from corpus.cli.terminal import note
+from corpus.errors import CorpusError, RejectedFile
+
+
+@click.command()
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option("--ids", is_flag=True, help="Print ids in place of words.")
+def tokenize(file: Path, ids: bool) -> None:
+    """Print a MIDI file's tokens, a measure to a line."""
+    from corpus import convert
+
+    try:
+        tokens = convert.tokenize(file)
+    except RejectedFile as error:
+        raise CorpusError(f"cannot tokenize {file}: {error}") from error
+    click.echo(" ".join(map(str, tokens.ids.tolist())) if ids else str(tokens))
+
+
+@click.command()
+@click.argument("file", type=click.File("rb"))
+@click.option(
+    "--out",
+    "-o",
+    required=True,
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="The MIDI file to write.",
+)
+@click.option("--repair", is_flag=True, help="Skip tokens that break a rule, and count them.")
+def decode(file: BinaryIO, out: Path, repair: bool) -> None:
+    """Turn a text file of words or ids into a MIDI file. A FILE of - is standard input."""
+    import ftfy
+
+    from corpus import convert
+
+    song = convert.decode(ftfy.guess_bytes(file.read())[0], repair=repair)
+    song.save(out)
+    repairs = f"; skipped {song.skipped:,} ids and supplied {song.supplied}" if repair else ""
+    size = f"{len(song.score.steps):,} notes in {song.score.measure_count:,} measures"
+    note(f"Wrote {size} to {out}{repairs}")

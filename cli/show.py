@@ -1,0 +1,139 @@
+"""`corpus show`."""
+
+from __future__ import annotations
+
+import re
+import shutil
+import textwrap
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import click
+
+from corpus.api import Corpus
+from corpus.cli.options import format_option
+from corpus.cli.output import print_rows
+from corpus.cli.terminal import printable
+
+if TYPE_CHECKING:
+    from corpus.analysis.grid import Grid, GridCell
+
+_COLOURS = {
+    "measure": "blue",
+    "repeat": "green",
+    "double": "magenta",
+    "riff": "cyan",
+    "transpose": "red",
+    "pattern": "yellow",
+    "harmony": "yellow",
+}
+_LEGEND = "+N: N words of new material, which --words spells out.  |: a reference goes on."
+
+
+def _parse_measures(_: click.Context, __: click.Parameter, text: str | None) -> slice:
+    if text is None:
+        return slice(None)
+    if not (match := re.fullmatch(r"(\d+)(?:-(\d+))?", text)):
+        raise click.BadParameter("give one measure or a range, as in 8 or 8-15")
+    return slice(int(match[1]), int(match[2] or match[1]) + 1)
+
+
+@click.command()
+@click.argument("song")
+@click.option(
+    "--measures",
+    metavar="FIRST-LAST",
+    callback=_parse_measures,
+    help="Only these measures, counted from 0.",
+)
+@click.option("--words", is_flag=True, help="List every word of every cell.")
+@format_option
+@click.pass_obj
+def show(corpus: Corpus, song: str, measures: slice, words: bool, output_format: str) -> None:
+    """Show a song's tokens by measure and channel.
+
+    SONG is an id, an MD5 prefix or part of a path.
+    """
+    grid = corpus.grid(song)
+    shown = range(grid.score.measure_count)[measures]
+    if not shown:
+        raise click.ClickException(f"the song has measures 0 to {grid.score.measure_count - 1}")
+    if output_format != "table":
+        columns = ("measure", "channel", "role", "note_count", "covered_by", "tokens")
+        print_rows(columns, _rows(grid, shown), output_format)
+        return
+    width = shutil.get_terminal_size(fallback=(160, 24)).columns
+    click.echo("\n".join([*_heading(grid), *(_listing if words else _panels)(grid, shown, width)]))
+
+
+def _heading(grid: Grid) -> Iterator[str]:
+    score = grid.score
+    yield click.style(printable(f"{grid.song_id}: {grid.title}"), bold=True)
+    yield (
+        f"{score.measure_count:,} measures at tempo {score.tempo}; "
+        f"{len(score.steps):,} onsets in {grid.token_count:,} ids"
+    )
+    for number, (role, program, name) in enumerate(grid.channels):
+        yield printable(f"  ch_{number:<3} {role:<9} program {program:<4} {name}".rstrip())
+
+
+def _rows(grid: Grid, shown: range) -> Iterator[tuple[object, ...]]:
+    for measure in shown:
+        if grid.measure_words[measure]:
+            yield measure, None, None, None, None, " ".join(grid.measure_words[measure])
+        for channel, (role, _, _) in enumerate(grid.channels):
+            if cell := grid.cells.get((measure, channel)):
+                kinds = " ".join(dict.fromkeys(reference.kind for reference in cell.references))
+                yield measure, channel, role, cell.note_count, kinds, " ".join(cell.words)
+
+
+def _listing(grid: Grid, shown: range, width: int) -> Iterator[str]:
+    for measure, channel, role, _, kinds, words in _rows(grid, shown):
+        if channel is None:
+            yield f"\n{measure:>4}  {_coloured(str(words))}"
+        elif words or kinds != "measure":
+            label = f"      ch_{channel:<3} {role:<9}"
+            lines = textwrap.wrap(str(words or f"({kinds})"), max(20, width - len(label)))
+            yield label + f"\n{' ' * len(label)}".join(map(_coloured, lines))
+
+
+def _panels(grid: Grid, shown: range, width: int) -> Iterator[str]:
+    """As many channels side by side as fit, and the rest below."""
+    labels = [
+        " ".join(grid.measure_words[measure]).removeprefix("bar").strip() for measure in shown
+    ]
+    margin = _padded(["", *(f"{m:>4} {label}" for m, label in zip(shown, labels, strict=True))])
+    panels = [[margin]]
+    for channel, (role, _, _) in enumerate(grid.channels):
+        cells = [_summary(grid.cells.get((measure, channel))) for measure in shown]
+        column = _padded([f"{channel} {role}", *cells])
+        if len(panels[-1]) > 1 and sum(len(each[0]) for each in [*panels[-1], column]) > width:
+            panels.append([margin])
+        panels[-1].append(column)
+    for panel in panels:
+        heading, *lines = ("".join(cells).rstrip() for cells in zip(*panel, strict=True))
+        yield "\n" + click.style(heading, bold=True)
+        yield from map(_coloured, lines)
+    yield "\n" + _LEGEND
+
+
+def _padded(texts: list[str]) -> list[str]:
+    width = max(map(len, texts)) + 2
+    return [text.ljust(width) for text in texts]
+
+
+def _summary(cell: GridCell | None) -> str:
+    if cell is None:
+        return ""
+    references = [word for word in cell.words if word.partition("_")[0] in _COLOURS]
+    is_kit = any(word.startswith("drum_") for word in cell.words)
+    new_count = len(cell.words) - len(references) * (2 if is_kit else 1)
+    if is_kit and len(references) > 1:
+        references = [f"{references[0]} ..."]
+    parts = references or ["|"] * bool(cell.references)
+    return " ".join(parts + [f"+{new_count}"] * bool(new_count))
+
+
+def _coloured(line: str) -> str:
+    pattern = rf"\b({'|'.join(_COLOURS)})_\S+"
+    return re.sub(pattern, lambda match: click.style(match[0], fg=_COLOURS[match[1]]), line)
