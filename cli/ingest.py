@@ -9,7 +9,7 @@ import click
 
 from corpus.api import Corpus
 from corpus.cli.options import jobs_option
-from corpus.cli.terminal import printable
+from corpus.cli.terminal import note, printable
 
 if TYPE_CHECKING:
     from corpus.ingest.summary import IngestSummary
@@ -39,6 +39,8 @@ def ingest(
     started = time.monotonic()
     summary = corpus.ingest(paths, jobs=jobs, index=not no_index, metadata=metadata)
     print_summary(summary)
+    if paths and not summary.file_count:
+        note("No MIDI files were found. In folders and archives they must end in .mid or the like.")
     seconds = time.monotonic() - started
     click.echo(printable(f"{corpus.database} holds {summary.song_count:,} songs ({seconds:.1f} s)"))
 

@@ -1,5 +1,7 @@
 """The `corpus` command. A subcommand's module is imported only when it runs."""
 
+import atexit
+import gc
 import os
 from importlib import import_module
 from typing import Any
@@ -61,5 +63,8 @@ def main(context: click.Context, db: str | None) -> None:
     """Tokenize MIDI files into a database, study their repetition, and export training sets."""
     # We run a process per core. BLAS threads would only cost time to start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Most objects are the libraries' own and live to the end. Searching them for garbage is waste.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     progress = context.with_resource(TerminalProgress())
     context.obj = context.with_resource(Corpus(db, progress))

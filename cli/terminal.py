@@ -47,8 +47,9 @@ class TerminalProgress(Progress):
 
     def update(self, stage: str, done: int, total: int) -> None:
         now, is_terminal = time.monotonic(), sys.stderr.isatty()
-        if done >= total:
+        if stage != self._stage or done >= total:
             self._clear()
+            self._stage, self._shown_at = stage, now
         elif now - self._shown_at > (_SECONDS_PER_FRAME if is_terminal else _SECONDS_PER_LOG_LINE):
             self._shown_at = now
             if is_terminal:
@@ -57,10 +58,8 @@ class TerminalProgress(Progress):
                 note(f"{stage}: {done:,} of {total:,}")
 
     def _draw(self, stage: str, done: int, total: int) -> None:
-        if stage != self._stage:
-            self._clear()
         if self._bar is None:
-            self._bar, self._stage = _new_bar(), stage
+            self._bar = _new_bar()
             self._bar.add_task(stage, completed=done, total=total, rate="")
             self._bar.start()
         task = self._bar.tasks[0]

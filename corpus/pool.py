@@ -1,5 +1,6 @@
 """Forked workers. Unlike the standard pools, this one says which task a dead worker held."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -125,11 +126,14 @@ def survived(result: Result | Death) -> Result:
 
 
 def _serve(function: Callable[[Any], object], pipe: Connection) -> None:
+    gc.freeze()  # a collection would copy every page that is shared with the parent
     threading.Thread(target=_die_with_parent, daemon=True).start()
     while True:
         task = pipe.recv()
         try:
             result = function(task)
+        except MemoryError:
+            result = Death("out of memory")
         except Exception as error:
             error.add_note(f"In a worker:\n{traceback.format_exc()}")
             result = error

@@ -50,7 +50,7 @@ def verify(
         if connection.scalar(select(schema.staged_ir.c.id).limit(1)):
             raise CorpusError("an ingest is unfinished; wait for it, or run `corpus ingest`")
         ids = song_ids(connection, song_filter) if song_filter else _all_ids(connection)
-    pipeline.warm_up(progress, then=lambda song: decode(song.encoding.ids))
+    pipeline.warm_up(progress, then=lambda encoding: decode(encoding.ids))
     tasks = list(chunks(ids, _SONGS_PER_TASK))
     faults = []
     for done, found in enumerate(parallel_map(lambda task: _check(database, task), tasks, jobs), 1):
@@ -96,7 +96,12 @@ def _redo(song_id: int, row: dict[str, Any] | None, source: list[Any]) -> Song:
         data = decompress(source[0][1])
     if hashlib.md5(data, usedforsecurity=False).hexdigest() != row["md5"]:
         raise CorpusError("its source is missing or does not match its MD5")
-    return pipeline.tokenize_source(song_id, data, kinds_of(row["tokenizer_settings"]))
+    [song] = pipeline.tokenize_sources(
+        [(song_id, data)], kinds_of(row["tokenizer_settings"])
+    ).values()
+    if isinstance(song, str):
+        raise CorpusError(f"its source is now rejected: {song}")
+    return song
 
 
 def _song_problems(song: Song, row: dict[str, Any], tokens: list[Any]) -> Iterator[str]:

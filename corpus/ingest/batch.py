@@ -1,27 +1,22 @@
 """The second stage of an ingest: tokenize pending sources. Every kind of worker runs this."""
 
-import signal
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from sqlalchemy import Connection, Table, select, update
 
-from corpus.errors import CorpusError
-from corpus.ingest import pipeline
+from corpus.ingest.pipeline import tokenize_sources
 from corpus.ingest.staging import staged_columns
 from corpus.store import schema
-from corpus.store.blobs import decompress, pack_ids, stream_blobs
+from corpus.store.blobs import pack_ids, stream_sources
 from corpus.store.bulk import Columns, append, as_columns
 from corpus.store.database import Database
 from corpus.store.schema import OK, PENDING, REJECTED, REPAIRED, songs, sources
 from corpus.store.song_rows import Song, settings_text, song_row, song_tables
 from corpus.store.songs import delete_parts, delete_songs, lock_sources, refresh_songs
-from corpus.store.text import storable
 from corpus.tokenizer import VERSION
 from corpus.tokenizer.model import KINDS
-
-CPU_SECONDS_PER_SONG = 20
 
 
 class _Verdict(NamedTuple):
@@ -35,16 +30,12 @@ def process_batch(database: Database, ids: Sequence[int], kinds: Sequence[str] =
     It is safe to run twice, also at once. A song that is stored already is replaced, and keeps
     its family and split. A file that hangs kills the process: see `pending.record_death`.
     """
-    pipeline.warm_up()
     with database.read() as connection:
         query = select(*sources.c["id", "md5"]).where(
             sources.c.id.in_(ids), sources.c.status == PENDING
         )
         md5s: dict[int, str] = dict(connection.execute(query).all())
-    results = {
-        source_id: _tokenize(source_id, blob, kinds)
-        for source_id, blob in stream_blobs(database, schema.source_bytes, sorted(md5s))
-    }
+    results = tokenize_sources(stream_sources(database, sorted(md5s)), kinds)
     while results:
         # Rows are made before the transaction, in which other writers to SQLite must wait.
         tables = _tables([r for r in results.values() if isinstance(r, Song)], md5s, kinds)
@@ -54,23 +45,6 @@ def process_batch(database: Database, ids: Sequence[int], kinds: Sequence[str] =
                 _write(connection, tables, {id_: _verdict(r) for id_, r in results.items()})
                 return
         results = {id_: result for id_, result in results.items() if statuses[id_] == PENDING}
-
-
-def _tokenize(source_id: int, blob: bytes, kinds: Sequence[str]) -> Song | str:
-    """The song, or the reason why there is none."""
-    # This signal is fatal unless handled, so it also ends a compiled loop. It counts CPU time,
-    # so a busy or suspended machine does not set it off.
-    signal.setitimer(signal.ITIMER_VIRTUAL, CPU_SECONDS_PER_SONG)
-    try:
-        return pipeline.tokenize_source(source_id, decompress(blob), kinds)
-    except CorpusError as error:
-        return str(error)
-    except (MemoryError, OSError):
-        raise  # the machine's trouble, not the file's
-    except Exception as error:
-        return storable(f"a fault in corpus, worth reporting: {error!r}")
-    finally:
-        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
 
 
 def _verdict(result: Song | str) -> _Verdict:

@@ -7,8 +7,9 @@ import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO, Any, NamedTuple, Self, cast
 
 from corpus.errors import CorpusError
 from corpus.limits import MAX_FILE_BYTES
@@ -18,6 +19,7 @@ from corpus.store.text import storable
 MIDI_SUFFIXES = (".mid", ".midi", ".kar", ".rmi", ".smf")
 ARCHIVE_SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tbz2", ".tar.xz", ".txz")
 TOO_LARGE = f"over the limit of {MAX_FILE_BYTES // 2**20} MiB"
+_MAX_PATH_BYTES = 2_000
 _MAX_TAR_PADDING = 2**20
 # RuntimeError is zipfile's answer to encryption and to unknown methods of compression.
 _READ_ERRORS = (
@@ -42,7 +44,7 @@ class Entry(NamedTuple):
 
     @property
     def path(self) -> str:
-        return storable(self.location)
+        return _stored_path(self.location)
 
     @property
     def is_archive(self) -> bool:
@@ -151,7 +153,16 @@ def _read(path: str, stamp: str, size: int, opener: Callable[[], IO[bytes] | Non
 
 
 def _member_path(entry: Entry, name: str) -> str:
-    return f"{entry.path}!/{storable(name).removeprefix('./')}"
+    return _stored_path(f"{entry.location}!/{name.removeprefix('./')}")
+
+
+def _stored_path(path: str) -> str:
+    """PostgreSQL cannot index a very long path, so a checksum stands for its middle."""
+    text = storable(path)
+    if len(text.encode()) <= _MAX_PATH_BYTES:
+        return text
+    kept = _MAX_PATH_BYTES // 10
+    return f"{text[:kept]}[...{zlib.crc32(text.encode()):08x}...]{text[-kept:]}"
 
 
 def _zip_members(entry: Entry, file: IO[bytes]) -> Iterator[Found]:
@@ -160,20 +171,29 @@ def _zip_members(entry: Entry, file: IO[bytes]) -> Iterator[Found]:
             if _is_wanted(member.filename, MIDI_SUFFIXES):
                 path = _member_path(entry, member.filename)
                 try:
-                    yield _read(path, entry.stamp, member.file_size, lambda: archive.open(member))  # noqa: B023
+                    yield _read(path, entry.stamp, member.file_size, partial(archive.open, member))
                 except _READ_ERRORS:
                     yield Found(path, entry.stamp, reason="damaged or encrypted archive member")
 
 
+class _StrictHeader(tarfile.TarInfo):
+    """tarfile takes a cut or spoilt header for the end of the archive."""
+
+    @classmethod
+    def frombuf(cls, buf: Any, encoding: str, errors: str) -> Self:
+        try:
+            return super().frombuf(buf, encoding, errors)
+        except tarfile.HeaderError as error:
+            if buf == bytes(tarfile.BLOCKSIZE):
+                raise
+            raise tarfile.ReadError from error
+
+
 def _tar_members(entry: Entry, file: IO[bytes]) -> Iterator[Found]:
-    with tarfile.open(fileobj=file) as archive:
-        for member in archive:
+    with tarfile.open(fileobj=file, tarinfo=_StrictHeader) as archive:
+        while member := archive.next():
+            archive.members.clear()  # type: ignore[attr-defined]  # or it keeps every header
             if member.isfile() and _is_wanted(member.name, MIDI_SUFFIXES):
                 path = _member_path(entry, member.name)
-                yield _read(path, entry.stamp, member.size, lambda: archive.extractfile(member))  # noqa: B023
-        # tarfile takes a cut or spoilt header for the end, and stops short of gzip's checksum.
-        stream: Any = archive.fileobj
-        stream.seek(archive.offset)
-        if stream.read(tarfile.BLOCKSIZE) != bytes(tarfile.BLOCKSIZE):
-            raise EOFError
-        stream.read(_MAX_TAR_PADDING)
+                yield _read(path, entry.stamp, member.size, partial(archive.extractfile, member))
+        cast(IO[bytes], archive.fileobj).read(_MAX_TAR_PADDING)  # as far as gzip's checksum

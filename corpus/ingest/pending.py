@@ -11,7 +11,7 @@ from corpus.store.schema import PENDING, REJECTED, sources, staged_ir
 from corpus.store.songs import delete_songs, lock_sources
 
 MAX_ATTEMPTS = 3
-SONGS_PER_BATCH = 96
+SONGS_PER_BATCH = 128
 _BYTES_PER_BATCH = 8 * 2**20
 
 _pending = (

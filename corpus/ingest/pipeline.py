@@ -1,43 +1,86 @@
-"""One file's way from bytes to ids. Importing this module loads Numba."""
+"""The way from bytes to ids. Importing this module loads Numba."""
 
-from collections.abc import Callable, Sequence
+import signal
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
+from itertools import islice
+from typing import TypeVar
 
 from numba.core import event
 
+from corpus.errors import CorpusError
 from corpus.midi.reader import read_midi
 from corpus.progress import SILENT, Progress
 from corpus.score.transcribe import transcribe
 from corpus.store.song_rows import Song
+from corpus.store.text import storable
 from corpus.tokenizer import ir_table
 from corpus.tokenizer.encoder import encode
-from corpus.tokenizer.model import KINDS
+from corpus.tokenizer.model import KINDS, Encoding
+
+Input = TypeVar("Input")
+Output = TypeVar("Output")
+
+CPU_SECONDS_PER_STEP = 20
+# Each step's code stays in the processor's caches for a few songs, which saves 5%.
+_SONGS_PER_GROUP = 16
 
 
-def tokenize_source(source_id: int, data: bytes, kinds: Sequence[str] = KINDS) -> Song:
-    performance = read_midi(data)
-    transcription = transcribe(performance)
-    encoding = encode(transcription.score, tuple(kinds))
-    note_count = len(performance.notes.ticks)
-    return Song(source_id, note_count, performance.repairs, transcription, encoding)
+def tokenize_sources(
+    sources: Iterable[tuple[int, bytes]], kinds: Sequence[str] = KINDS
+) -> dict[int, Song | str]:
+    """Each source's song, or the reason why there is none. A file that hangs kills the process."""
+    warm_up()
+    results: dict[int, Song | str] = {}
+    remaining = iter(sources)
+    while group := dict(islice(remaining, _SONGS_PER_GROUP)):
+        performances = _step(read_midi, group, results)
+        transcriptions = _step(transcribe, performances, results)
+        encodings = _step(lambda each: encode(each.score, tuple(kinds)), transcriptions, results)
+        for id_, encoding in encodings.items():
+            notes, repairs = performances[id_].notes, performances[id_].repairs
+            results[id_] = Song(id_, len(notes.ticks), repairs, transcriptions[id_], encoding)
+    return results
 
 
-def warm_up(progress: Progress = SILENT, then: Callable[[Song], object] = id) -> None:
-    """Load the kernels, and any that `then` calls on a song, for forked workers to inherit."""
+def _step(
+    function: Callable[[Input], Output], inputs: dict[int, Input], reasons: dict[int, Song | str]
+) -> dict[int, Output]:
+    outputs = {}
+    for source_id, value in inputs.items():
+        # This signal is fatal unless handled, so it also ends a compiled loop. It counts CPU time,
+        # so a busy or suspended machine does not set it off.
+        signal.setitimer(signal.ITIMER_VIRTUAL, CPU_SECONDS_PER_STEP)
+        try:
+            outputs[source_id] = function(value)
+        except CorpusError as error:
+            reasons[source_id] = str(error)
+        except (MemoryError, OSError):
+            raise  # more likely the machine's trouble than the file's
+        except Exception as error:
+            reasons[source_id] = storable(f"a fault in corpus, worth reporting: {error!r}")
+        finally:
+            signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+    return outputs
+
+
+def warm_up(progress: Progress = SILENT, then: Callable[[Encoding], object] = id) -> None:
+    """Load the kernels, and any that `then` calls, for forked workers to inherit."""
     with event.install_listener("numba:compile", _CompileNotice(progress)):
-        then(_sample_song())
+        then(_sample())
 
 
 @cache
-def _sample_song() -> Song:
+def _sample() -> Encoding:
     """Eight bars of drums, bass and chords, taken through every kernel that an ingest needs."""
     bar = bytes.fromhex("00992440 00902440 00913c40 00914040 60992640 00902b40 00914340 60b00764")
     track = 16 * bar + bytes.fromhex("00ff2f00")
     header = b"MThd" + bytes.fromhex("00000006 0000 0001 0060")
-    song = tokenize_source(0, header + b"MTrk" + len(track).to_bytes(4) + track)
-    patterns = ir_table.merge([song.encoding.patterns] * 2)
+    performance = read_midi(header + b"MTrk" + len(track).to_bytes(4) + track)
+    encoding = encode(transcribe(performance).score)
+    patterns = ir_table.merge([encoding.patterns] * 2)
     ir_table.texts(ir_table.select(patterns, patterns.ids.argsort()))
-    return song
+    return encoding
 
 
 class _CompileNotice(event.Listener):  # type: ignore[misc]

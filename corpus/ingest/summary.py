@@ -29,6 +29,10 @@ class IngestSummary:
     def rejected(self) -> int:
         return sum(map(len, self.rejections.values()))
 
+    @property
+    def file_count(self) -> int:
+        return self.ok + self.repaired + self.duplicate + self.unchanged + self.rejected
+
 
 def summarize(database: Database, registered: Registered, ids: Sequence[int]) -> IngestSummary:
     """`ids` are the sources that this run sent to be tokenized."""

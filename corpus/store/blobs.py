@@ -48,19 +48,17 @@ def unpack_ids(blob: bytes) -> Ids:
 
 def stream_ids(database: Database, song_ids: Sequence[int]) -> Iterator[tuple[int, Ids]]:
     """Each song's id and token ids, in the order asked for."""
-    for song_id, blob in stream_blobs(database, schema.tokens, song_ids):
+    for song_id, blob in _stream(database, schema.tokens, song_ids):
         yield song_id, unpack_ids(blob)
 
 
 def stream_sources(database: Database, song_ids: Sequence[int]) -> Iterator[tuple[int, bytes]]:
     """Each song's id and MIDI file, in the order asked for."""
-    for song_id, blob in stream_blobs(database, schema.source_bytes, song_ids):
+    for song_id, blob in _stream(database, schema.source_bytes, song_ids):
         yield song_id, decompress(blob)
 
 
-def stream_blobs(
-    database: Database, table: Table, ids: Sequence[int]
-) -> Iterator[tuple[int, bytes]]:
+def _stream(database: Database, table: Table, ids: Sequence[int]) -> Iterator[tuple[int, bytes]]:
     """Those of the ids that the table has. No transaction stays open while the caller works."""
     key, blob = table.c
     for chunk in chunks([int(id_) for id_ in ids], _SONGS_PER_READ):

@@ -19,13 +19,15 @@ Location = str | os.PathLike[str]
 
 _CONNECT_SECONDS = 4
 _BUSY_MILLISECONDS = 60_000
+_RESTART_MILLISECONDS = 500
 _LOCK_SECONDS = 3_600
+_LOG_BYTES = 48 * 2**20
 _SQLITE_PRAGMAS = (
     f"busy_timeout = {_BUSY_MILLISECONDS}",
     "synchronous = NORMAL",  # with WAL, a power cut loses the last commits but harms nothing
     "cache_size = -32768",
-    "wal_autocheckpoint = 4096",
-    "journal_size_limit = 134217728",
+    "wal_autocheckpoint = 0",  # see `_restart_log`
+    f"journal_size_limit = {_LOG_BYTES}",
 )
 _engines: weakref.WeakSet[Engine] = weakref.WeakSet()
 
@@ -44,6 +46,7 @@ class Database:
         self.url = _parse(os.fspath(location))
         self.is_sqlite = self.url.get_backend_name() == "sqlite"
         self.engine = _sqlite_engine(self.url) if self.is_sqlite else _postgres_engine(self.url)
+        self._log_limit = _LOG_BYTES
         _engines.add(self.engine)
 
     def __str__(self) -> str:
@@ -66,12 +69,29 @@ class Database:
 
         Those that name the same lock take turns. On SQLite all do.
         """
-        with self.explaining_errors(), self.engine.begin() as connection:
+        with self.explaining_errors(), self.engine.connect() as connection:
+            with connection.begin():
+                if self.is_sqlite:
+                    execute_when_unlocked(driver(connection), "BEGIN IMMEDIATE")
+                elif lock:
+                    key = zlib.crc32(lock.encode())
+                    connection.execute(select(func.pg_advisory_xact_lock(key)))
+                yield connection
             if self.is_sqlite:
-                _begin_immediate(driver(connection))
-            elif lock:
-                connection.execute(select(func.pg_advisory_xact_lock(zlib.crc32(lock.encode()))))
-            yield connection
+                self._restart_log(driver(connection))
+
+    def _restart_log(self, connection: sqlite3.Connection) -> None:
+        """Left to SQLite, the write-ahead log grows without bound while writers overlap."""
+        log = Path(f"{os.path.realpath(str(self))}-wal")
+        size = log.stat().st_size if log.exists() else 0
+        if size > self._log_limit:
+            connection.execute("PRAGMA wal_checkpoint(PASSIVE)")  # most of it, holding up nobody
+            with _patience(connection, _RESTART_MILLISECONDS):
+                busy, *_ = connection.execute("PRAGMA wal_checkpoint(RESTART)").fetchone()
+            # A long query elsewhere must not slow every commit.
+            self._log_limit = _LOG_BYTES + size * busy
+        elif size <= _LOG_BYTES:
+            self._log_limit = _LOG_BYTES
 
     def close(self) -> None:
         self.engine.dispose()
@@ -141,18 +161,26 @@ def _postgres_engine(url: URL) -> Engine:
     return create_engine(url.set(query=defaults | dict(url.query)), pool_pre_ping=True)
 
 
-def _begin_immediate(connection: sqlite3.Connection) -> None:
-    """Take the write lock. SQLite's own wait oversleeps by up to 100 ms and is deaf to Ctrl-C."""
+def execute_when_unlocked(connection: sqlite3.Connection, statement: str) -> None:
+    """SQLite's own wait for the write lock oversleeps by up to 100 ms, and is deaf to Ctrl-C."""
     deadline = time.monotonic() + _LOCK_SECONDS
-    connection.execute("PRAGMA busy_timeout = 2")
-    try:
-        while not connection.in_transaction:
+    with _patience(connection, 0):
+        while True:
             try:
-                connection.execute("BEGIN IMMEDIATE")
+                connection.execute(statement)
+                return
             except sqlite3.OperationalError as error:
                 busy = error.sqlite_errorname.startswith("SQLITE_BUSY")
                 if not busy or time.monotonic() > deadline:
                     raise
+            time.sleep(0.001)
+
+
+@contextmanager
+def _patience(connection: sqlite3.Connection, milliseconds: int) -> Iterator[None]:
+    connection.execute(f"PRAGMA busy_timeout = {milliseconds}")
+    try:
+        yield
     finally:
         connection.execute(f"PRAGMA busy_timeout = {_BUSY_MILLISECONDS}")
 

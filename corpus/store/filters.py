@@ -23,6 +23,7 @@ FIELDS: dict[str, ColumnElement[Any]] = {
 
 _ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _CONDITION = re.compile(r"(not\s+)?(\w+)\s*(?:(!=|!~|<=|>=|==?|[<>~])\s*(.+))?", re.DOTALL)
+_SECOND_CONDITION = re.compile(r'[^"]*\s(\w+)\s*!?[=<>~]')
 _BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
@@ -90,11 +91,15 @@ def _compile(text: str) -> ColumnElement[bool]:
     if not match:
         raise _mistake(text, "write FIELD, an operator (= != < <= > >= ~ !~) and a value")
     negated, name, symbol, values = match.groups()
+    if name in PRESETS:
+        raise _mistake(text, "a preset stands alone and cannot be negated")
     if name not in FIELDS:
         raise _mistake(text, f"choose from {', '.join([*PRESETS, *FIELDS])}")
     field = FIELDS[name]
     if symbol is None and field.type.python_type is not bool:
         raise _mistake(text, f"{name} needs an operator and a value")
+    if (second := _SECOND_CONDITION.match(values or "")) and second[1] in FIELDS:
+        raise _mistake(text, "put a comma between conditions")
     alternatives = [_unquoted(value) for value in _separate(values or "true", "|")]
     if not alternatives:
         raise _mistake(text, "the value is missing")

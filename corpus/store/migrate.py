@@ -8,12 +8,12 @@ from sqlalchemy import Column, Connection, MetaData, String, Table, inspect, sel
 
 from corpus.errors import CorpusError
 from corpus.store import schema
-from corpus.store.database import Database, Location
+from corpus.store.database import Database, Location, driver, execute_when_unlocked
 
 if TYPE_CHECKING:
     from alembic.config import Config
 
-_PAGE_BYTES = 16_384
+_PAGE_BYTES = 8_192
 _version = Table("alembic_version", MetaData(), Column("version_num", String(32), primary_key=True))
 
 
@@ -64,7 +64,7 @@ def _create_or_upgrade(database: Database) -> None:
     if database.is_sqlite:
         with database.explaining_errors(), database.engine.connect() as connection:
             connection.exec_driver_sql(f"PRAGMA page_size = {_PAGE_BYTES}")
-            connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+            execute_when_unlocked(driver(connection), "PRAGMA journal_mode = WAL")
     with database.write(lock="migrate") as connection:
         revision = _revision(database, connection)
         if revision is None:

@@ -13,6 +13,8 @@ from corpus.store.database import Database, driver
 from corpus.store.text import storable
 
 _ROWS_PER_FETCH = 2_000
+_STEPS_PER_SIGNAL_CHECK = 1_000_000
+_SCHEMA_PRAGMAS = ("table_list", "table_info", "table_xinfo", "index_list", "index_info")
 _SQLITE_READS = (
     sqlite3.SQLITE_SELECT,
     sqlite3.SQLITE_READ,
@@ -63,6 +65,8 @@ def _names_then_rows(database: Database, sql: str) -> Iterator[Sequence[Any]]:
                 yield [column[0] for column in rows.description]
                 yield from chain.from_iterable(iter(lambda: rows.fetchmany(_ROWS_PER_FETCH), []))
         except database.engine.dialect.loaded_dbapi.Error as error:
+            if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_INTERRUPT:
+                raise KeyboardInterrupt from None
             cause = str(error).partition("\n")[0]
             raise CorpusError(
                 f"the query failed: {cause}; give one statement that only reads"
@@ -74,15 +78,27 @@ def _names_then_rows(database: Database, sql: str) -> Iterator[Sequence[Any]]:
 
 def _sqlite_cursor(connection: sqlite3.Connection) -> Any:
     connection.execute("PRAGMA query_only = ON")
-    connection.set_authorizer(
-        lambda action, *_: sqlite3.SQLITE_OK if action in _SQLITE_READS else sqlite3.SQLITE_DENY
-    )
+    connection.set_authorizer(_authorize)
+    # Python notices Ctrl-C only while it runs, and SQLite then stops the query.
+    connection.set_progress_handler(lambda: None, _STEPS_PER_SIGNAL_CHECK)
     return connection.cursor()
+
+
+def _authorize(action: int, subject: str | None, *_: object) -> int:
+    allowed = (
+        action in _SQLITE_READS
+        or (action == sqlite3.SQLITE_PRAGMA and str(subject).lower() in _SCHEMA_PRAGMAS)
+        # SQLite asks this when it sets up json_each and the like. A real update is still refused.
+        or (action == sqlite3.SQLITE_UPDATE and subject == "sqlite_master")
+    )
+    return sqlite3.SQLITE_OK if allowed else sqlite3.SQLITE_DENY
 
 
 def _postgres_cursor(connection: Any) -> Any:
     """A named cursor takes one SELECT and nothing else."""
     connection.execute("SET TRANSACTION READ ONLY")
+    if connection.info.parameter_status("is_superuser") == "on":
+        connection.execute("SET LOCAL ROLE pg_read_all_data")  # which has no access to files
     return connection.cursor("query")
 
 

@@ -2,9 +2,21 @@
 
 import re
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Select, delete, exists, func, select, update
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Select,
+    Update,
+    bindparam,
+    delete,
+    exists,
+    func,
+    select,
+    update,
+)
 
 from corpus.errors import CorpusError
 from corpus.store.bulk import chunks, rows_where_in
@@ -77,6 +89,12 @@ def refresh_songs(connection: Connection, ids: Sequence[int]) -> None:
     A song is live while a path has it and it is not removed. Its first named path names it.
     """
     lock_sources(connection, ids)
+    for chunk in chunks(ids):
+        connection.execute(_refresh(), {"ids": chunk})
+
+
+@cache
+def _refresh() -> Update:
     has_it = paths.c.source_id == songs.c.id
     removed = exists().where(sources.c.id == songs.c.id, sources.c.status == REMOVED)
     order = (paths.c.title.is_(None), paths.c.artist.is_(None), paths.c.id)
@@ -84,8 +102,7 @@ def refresh_songs(connection: Connection, ids: Sequence[int]) -> None:
     for name in ("path", "artist", "title"):
         first = select(paths.c[name]).where(has_it).order_by(*order).limit(1).scalar_subquery()
         values[name] = func.coalesce(first, songs.c[name])
-    for chunk in chunks(ids):
-        connection.execute(update(songs).where(songs.c.id.in_(chunk)).values(values))
+    return update(songs).where(songs.c.id.in_(bindparam("ids", expanding=True))).values(values)
 
 
 def delete_songs(connection: Connection, ids: Sequence[int]) -> None:

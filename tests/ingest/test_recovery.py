@@ -107,12 +107,17 @@ def hang():
 
 @pytest.mark.parametrize(
     ("misbehave", "reason"),
-    [(crash, "crashed or hung"), (hang, "crashed or hung"), (lambda: 1 / 0, "ZeroDivisionError")],
+    [
+        (crash, "crashed or hung"),
+        (lambda: bytes(2**60), "out of memory"),
+        (hang, "crashed or hung"),
+        (lambda: 1 / 0, "ZeroDivisionError"),
+    ],
 )
 def test_a_harmful_file_is_rejected_by_name(corpus, few, monkeypatch, misbehave, reason):
     read, harmful = pipeline.read_midi, tune(2)
     monkeypatch.setattr(pipeline, "read_midi", lambda d: misbehave() if d == harmful else read(d))
-    monkeypatch.setattr(batch, "CPU_SECONDS_PER_SONG", 0.15)
+    monkeypatch.setattr(pipeline, "CPU_SECONDS_PER_STEP", 0.15)
     summary = corpus.ingest(few)
     [(stated, paths)] = summary.rejections.items()
     assert reason in stated

@@ -1,5 +1,6 @@
 import hashlib
 import os
+import random
 import shutil
 import tarfile
 import zipfile
@@ -167,3 +168,12 @@ def test_a_missing_path_creates_no_database(lite, tmp_path):
 )
 def test_names_from_paths(path, name):
     assert name_from_path(path) == name
+
+
+def test_very_long_names_stay_apart(corpus, tmp_path):
+    noise = random.Random(0).randbytes(3_000).hex()
+    with zipfile.ZipFile(tmp_path / "songs.zip", "w") as archive:
+        for number in (1, 2):
+            archive.writestr(f"{noise}/{number}/{noise}/Abba/Waterloo.mid", tune(number))
+    corpus.ingest(tmp_path / "songs.zip")
+    assert [song["title"] for song in corpus.songs()] == ["Waterloo"] * 2
