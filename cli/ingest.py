@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from corpus.api import Corpus
+from corpus.cli.index import print_tally
 from corpus.cli.options import jobs_option
 from corpus.cli.terminal import note, printable
 
@@ -57,3 +58,5 @@ def print_summary(summary: IngestSummary) -> None:
     if summary.metadata:
         counts = (f"{count:,} {name}" for name, count in summary.metadata._asdict().items())
         click.echo(f"Metadata entries: {', '.join(counts)}")
+    if summary.index is not None:
+        print_tally(summary.index)

@@ -15,6 +15,7 @@ from corpus.errors import CorpusError
 # Each command's module in this package, where it has the same name, and its line in --help.
 COMMANDS = {
     "ingest": ("ingest", "Add MIDI files, folders and archives."),
+    "index": ("index", "Update reuse counts, families and splits."),
     "tokenize": ("convert", "Print one MIDI file's tokens."),
     "decode": ("convert", "Turn tokens into a MIDI file."),
     "show": ("show", "Show a song's tokens by measure and channel."),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
@@ -64,7 +64,13 @@ class Corpus:
         names = None if metadata is None else read_metadata(metadata)
         self.close()
         self.database = open_database(self._location, create=True)
-        return ingest(self.database, entries, names, jobs, self.progress)
+        return ingest(self.database, entries, names, jobs, self.progress, index)
+
+    def index(self, *, jobs: int | None = None) -> Mapping[str, int]:
+        """Bring reuse counts, families and splits up to date. Returns counts of what was done."""
+        from corpus.index.runner import update_index
+
+        return update_index(self.database, jobs, self.progress)
 
     def songs(self, where: Where = None, *, sort: str = "id", limit: int | None = None) -> Rows:
         """The live songs that pass a filter. A `sort` of "-tempo" puts the fastest first."""

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, Table, select, update
 
+from corpus.index import song_data
+from corpus.index.songs import forget_songs
 from corpus.ingest.pipeline import tokenize_sources
 from corpus.ingest.staging import staged_columns
 from corpus.store import schema
@@ -24,11 +26,14 @@ class _Verdict(NamedTuple):
     reason: str | None
 
 
-def process_batch(database: Database, ids: Sequence[int], kinds: Sequence[str] = KINDS) -> None:
+def process_batch(
+    database: Database, ids: Sequence[int], kinds: Sequence[str] = KINDS, index: bool = False
+) -> None:
     """Commit the songs and statuses of those sources that are pending, in one transaction.
 
     It is safe to run twice, also at once. A song that is stored already is replaced, and keeps
     its family and split. A file that hangs kills the process: see `pending.record_death`.
+    With `index` the songs also enter the index, which spares it decoding them later.
     """
     with database.read() as connection:
         query = select(*sources.c["id", "md5"]).where(
@@ -38,7 +43,10 @@ def process_batch(database: Database, ids: Sequence[int], kinds: Sequence[str] =
     results = tokenize_sources(stream_sources(database, sorted(md5s)), kinds)
     while results:
         # Rows are made before the transaction, in which other writers to SQLite must wait.
-        tables = _tables([r for r in results.values() if isinstance(r, Song)], md5s, kinds)
+        batch = [result for result in results.values() if isinstance(result, Song)]
+        tables = _tables(batch, md5s, kinds)
+        if index and batch:
+            tables |= song_data.index_rows([*map(song_data.from_ingest, batch)])
         with database.write() as connection:
             statuses = lock_sources(connection, list(results))
             if all(status == PENDING for status in statuses.values()):
@@ -72,6 +80,7 @@ def _write(
 ) -> None:
     stored = connection.scalars(select(songs.c.id).where(songs.c.id.in_(verdicts))).all()
     if stored:
+        forget_songs(connection, stored)
         delete_parts(connection, stored)
         delete_songs(connection, [id_ for id_ in stored if verdicts[id_].status == REJECTED])
     replace = "(id) DO UPDATE SET " + ", ".join(f'"{n}" = excluded."{n}"' for n in tables[songs])

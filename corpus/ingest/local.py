@@ -3,9 +3,11 @@
 from collections import deque
 from collections.abc import Callable, Sequence
 from ctypes import c_double
+from dataclasses import replace
 from functools import partial
 from multiprocessing.sharedctypes import RawValue
 
+from corpus.index.runner import update_index
 from corpus.ingest.discover import Entry
 from corpus.ingest.metadata import Metadata
 from corpus.ingest.pending import pending_batches, record_death, staged_shards
@@ -24,6 +26,7 @@ def ingest(
     metadata: Metadata | None = None,
     jobs: int | None = None,
     progress: Progress = SILENT,
+    index: bool = True,
 ) -> IngestSummary:
     """Register the entries, and finish all pending work, whichever run left it."""
     share_read = RawValue(c_double)
@@ -39,9 +42,10 @@ def ingest(
             outcome.extend(survived(result) for _, result in registrar.collect(0))
             return None if outcome else share_read.value
 
-        ids = tokenize_pending(database, jobs, progress, share_registered)
+        ids = tokenize_pending(database, jobs, progress, share_registered, index)
     merge_staged(database, jobs, progress)
-    return summarize(database, outcome[0], ids)
+    summary = summarize(database, outcome[0], ids)
+    return replace(summary, index=update_index(database, jobs, progress)) if index else summary
 
 
 def tokenize_pending(
@@ -49,13 +53,14 @@ def tokenize_pending(
     jobs: int | None = None,
     progress: Progress = SILENT,
     share_registered: Callable[[], float | None] = lambda: None,
+    index: bool = False,
 ) -> list[int]:
     """Tokenize until nothing is pending and `share_registered` gives None. Returns the ids."""
 
     def process(batch: list[int]) -> None:
         from corpus.ingest.batch import process_batch
 
-        process_batch(database, batch)
+        process_batch(database, batch, index=index)
 
     ids: list[int] = []
     waiting: deque[list[int]] = deque()
@@ -65,7 +70,7 @@ def tokenize_pending(
             share = share_registered()
             batches = pending_batches(database, after=ids[-1] if ids else 0)
             if batches and not ids:
-                _load_kernels(progress)
+                _load_kernels(progress, index)
             waiting += batches
             ids += (source_id for batch in batches for source_id in batch)
             while waiting and pool.has_room:
@@ -94,8 +99,9 @@ def merge_staged(database: Database, jobs: int | None = None, progress: Progress
         progress.update("Storing patterns", done, len(shards))
 
 
-def _load_kernels(progress: Progress) -> None:
+def _load_kernels(progress: Progress, index: bool = False) -> None:
     """Done late, so that an ingest with nothing to do never imports Numba."""
-    from corpus.ingest.pipeline import warm_up
+    from corpus.index import song_data
+    from corpus.ingest import pipeline
 
-    warm_up(progress)
+    (song_data if index else pipeline).warm_up(progress)

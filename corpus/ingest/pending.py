@@ -5,6 +5,7 @@ from typing import Any
 
 from sqlalchemy import select, update
 
+from corpus.index.songs import forget_songs
 from corpus.store.bulk import rows_where_in
 from corpus.store.database import Database
 from corpus.store.schema import PENDING, REJECTED, sources, staged_ir
@@ -43,6 +44,7 @@ def record_death(database: Database, ids: Sequence[int], cause: str) -> list[lis
             reason = f"it crashed or hung the process that read it ({cause})"
             guilty = suspects.where(sources.c.attempts >= MAX_ATTEMPTS).returning(sources.c.id)
             rejected = connection.scalars(guilty.values(status=REJECTED, reason=reason)).all()
+            forget_songs(connection, rejected)
             delete_songs(connection, rejected)
         return _batches(rows_where_in(connection, _pending, sources.c.id, held))
 

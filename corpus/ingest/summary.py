@@ -1,7 +1,7 @@
 """What an ingest did."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from sqlalchemy import func, select
@@ -24,6 +24,7 @@ class IngestSummary:
     rejections: dict[str, list[str]]  # paths by reason, the commonest first
     song_count: int  # live songs in the whole corpus
     metadata: MetadataReport | None
+    index: Mapping[str, int] | None = None  # what the index run reports, if there was one
 
     @property
     def rejected(self) -> int:

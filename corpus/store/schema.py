@@ -176,6 +176,14 @@ packed_refs = Table(
     sqlite_with_rowid=False,
 )
 
+# The songs that the index has taken in.
+indexed_songs = Table(
+    "indexed_songs",
+    metadata,
+    key("song_id"),
+    Column("counted_family", Integer),  # its family, as the reuse counts know it
+)
+
 
 def _view(name: str, *columns: Any, source: Any) -> Table:
     return CreateView(select(*columns).select_from(source), name, metadata=metadata).table

@@ -16,6 +16,7 @@ def upgrade() -> None:
     _create_songs()
     _create_grid()
     _create_ir()
+    _create_index()
 
 
 def _keys(**types: Any) -> list[sa.Column[Any]]:
@@ -147,4 +148,10 @@ def _create_ir() -> None:
         *_required(sa.LargeBinary, "zstd"),
         sa.Index("staged_ir_by_shard", "shard", "id"),
         sqlite_autoincrement=True,
+    )
+
+
+def _create_index() -> None:
+    op.create_table(
+        "indexed_songs", *_keys(song_id=sa.Integer), *_optional(sa.Integer, "counted_family")
     )

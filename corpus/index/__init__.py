@@ -1,0 +1,1 @@
+"""What is known across songs: families, splits, reuse counts and statistics."""

@@ -1,0 +1,80 @@
+"""Bringing the index up to date. `stage` describes the interface."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import partial
+
+from sqlalchemy import Connection, select
+
+from corpus.errors import CorpusError
+from corpus.index import songs
+from corpus.index.stage import Stage, Tally, Unit
+from corpus.pool import parallel_map
+from corpus.progress import SILENT, Progress
+from corpus.store import schema
+from corpus.store.database import Database
+
+# Families and splits follow the songs, and reuse counts follow those.
+STAGES: tuple[Stage, ...] = (
+    songs.FORGETTING,
+    songs.INDEXING,
+)
+
+
+def outstanding(database: Database) -> tuple[Stage, Sequence[Unit]] | None:
+    """The first stage that has units, with them. Refuses songs of mixed tokenizers."""
+    with database.read() as connection:
+        _require_one_tokenizer(connection)
+        for stage in STAGES:
+            if units := stage.units(connection):
+                return stage, units
+    return None
+
+
+def run_unit(database: Database, stage_name: str, unit: Unit) -> Tally:
+    stage = next(stage for stage in STAGES if stage.name == stage_name)
+    return stage.run(database, unit) or {}
+
+
+def update_index(database: Database, jobs: int | None = None, progress: Progress = SILENT) -> Tally:
+    """Run all outstanding units on this machine, and add up what they report."""
+    total: Counter[str] = Counter()
+    while work := outstanding(database):
+        stage, units = work
+        stage.warm_up(progress)
+        tallies = parallel_map(partial(run_unit, database, stage.name), units, jobs)
+        for done, tally in enumerate(tallies, 1):
+            total.update(tally)
+            progress.update(stage.name, done, len(units))
+    return +total
+
+
+def is_current(database: Database) -> bool:
+    return outstanding(database) is None
+
+
+def require_current(database: Database) -> None:
+    """For commands that only read."""
+    if not is_current(database):
+        raise CorpusError("the index is out of date; run `corpus index`, or wait if one is running")
+
+
+def ensure_current(
+    database: Database, jobs: int | None = None, progress: Progress = SILENT
+) -> None:
+    """For commands that may update the index first, such as exports."""
+    if not is_current(database):
+        progress.say("The index is out of date, so it is updated first.")
+        for what, count in update_index(database, jobs, progress).items():
+            progress.say(f"{count:,} {what}")
+
+
+def _require_one_tokenizer(connection: Connection) -> None:
+    query = select(*schema.songs.c["tokenizer_version", "tokenizer_settings"]).distinct()
+    found = connection.execute(query.where(schema.songs.c.live)).all()
+    if len(found) > 1:
+        named = " and ".join(f"version {version} ({kinds})" for version, kinds in sorted(found))
+        raise CorpusError(
+            f"the songs come from different tokenizers, {named}, which no index may mix; "
+            "run `corpus ingest` to finish tokenizing them"
+        )
