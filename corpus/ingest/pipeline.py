@@ -16,7 +16,7 @@ from corpus.store.song_rows import Song
 from corpus.store.text import storable
 from corpus.tokenizer import ir_table
 from corpus.tokenizer.encoder import encode
-from corpus.tokenizer.model import KINDS, Encoding
+from corpus.tokenizer.model import KINDS
 
 Input = TypeVar("Input")
 Output = TypeVar("Output")
@@ -64,23 +64,24 @@ def _step(
     return outputs
 
 
-def warm_up(progress: Progress = SILENT, then: Callable[[Encoding], object] = id) -> None:
+def warm_up(progress: Progress = SILENT, then: Callable[[Song], object] = id) -> None:
     """Load the kernels, and any that `then` calls, for forked workers to inherit."""
     with event.install_listener("numba:compile", _CompileNotice(progress)):
         then(_sample())
 
 
 @cache
-def _sample() -> Encoding:
+def _sample() -> Song:
     """Eight bars of drums, bass and chords, taken through every kernel that an ingest needs."""
     bar = bytes.fromhex("00992440 00902440 00913c40 00914040 60992640 00902b40 00914340 60b00764")
     track = 16 * bar + bytes.fromhex("00ff2f00")
     header = b"MThd" + bytes.fromhex("00000006 0000 0001 0060")
     performance = read_midi(header + b"MTrk" + len(track).to_bytes(4) + track)
-    encoding = encode(transcribe(performance).score)
+    transcription = transcribe(performance)
+    encoding = encode(transcription.score)
     patterns = ir_table.merge([encoding.patterns] * 2)
     ir_table.texts(ir_table.select(patterns, patterns.ids.argsort()))
-    return encoding
+    return Song(0, len(performance.notes.ticks), (), transcription, encoding)
 
 
 class _CompileNotice(event.Listener):  # type: ignore[misc]
