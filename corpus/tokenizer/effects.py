@@ -6,6 +6,7 @@ from corpus.tokenizer import vocabulary as v
 from corpus.tokenizer.model import ABSENT
 from corpus.tokenizer.pitch import full_measure_steps
 from corpus.tokenizer.runs import close_cells, close_lanes, close_measures, load_harmony
+from corpus.tokenizer.spelling import split_meter
 from corpus.tokenizer.state import (
     HARMONY_RUNS,
     LANE_RUNS,
@@ -15,7 +16,6 @@ from corpus.tokenizer.state import (
     Song,
     State,
 )
-from corpus.tokenizer.vocabulary import split_meter
 
 
 @subkernel

@@ -16,7 +16,7 @@ from corpus.tokenizer.matching import find_matches
 from corpus.tokenizer.model import KINDS, Cells, Encoding, References
 from corpus.tokenizer.planning import LITERAL, Plan, plan_references
 from corpus.tokenizer.second_pass import second_pass
-from corpus.tokenizer.vocabulary import spell
+from corpus.tokenizer.spelling import spell
 
 
 def encode_ids(score: Score, kinds: Collection[str] = KINDS) -> Ids:

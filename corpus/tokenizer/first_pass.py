@@ -12,7 +12,7 @@ from corpus.tokenizer.hashing import SEED, hash_words, mix
 from corpus.tokenizer.lines import FIRST_CHANNEL_LINE, MEASURE_LINE, Lines, empty_lines
 from corpus.tokenizer.model import ABSENT
 from corpus.tokenizer.pitch import collect_bag, last_chord_root, pivot_octave, reference_pitch
-from corpus.tokenizer.vocabulary import meter_value, word
+from corpus.tokenizer.spelling import meter_value, word
 
 # A lone bass note has the most words: two each for its pattern, bag and line.
 _WORDS_PER_ONSET = 6

@@ -7,7 +7,8 @@ import numpy as np
 from corpus.arrays import Bytes, Ints, Longs
 from corpus.kernel import kernel, lean_kernel
 from corpus.tokenizer.model import IrTable
-from corpus.tokenizer.vocabulary import WORD_COUNT, split_word, word_text
+from corpus.tokenizer.spelling import WORD_COUNT, split_word
+from corpus.tokenizer.vocabulary import word_text
 
 
 def distinct(ids: Longs, starts: Ints, stops: Ints, words: Ints) -> IrTable:

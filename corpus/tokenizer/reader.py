@@ -9,8 +9,9 @@ from corpus.tokenizer import vocabulary as v
 from corpus.tokenizer.effects import apply_word
 from corpus.tokenizer.model import ABSENT
 from corpus.tokenizer.rules import RULES, allowed_values, boundary_values, is_finished
+from corpus.tokenizer.spelling import read_id
 from corpus.tokenizer.state import SONG, STATE, Song, State
-from corpus.tokenizer.vocabulary import read_id, word_text
+from corpus.tokenizer.vocabulary import word_text
 
 _FRESH = np.zeros(1, STATE)
 for _name in ("measure", "reference", "last_bass", "channel", "lane", "step"):

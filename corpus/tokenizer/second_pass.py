@@ -14,7 +14,7 @@ from corpus.tokenizer.matching import DOUBLED, RIFFED, SAME, TRANSPOSED, Matches
 from corpus.tokenizer.model import ABSENT, References
 from corpus.tokenizer.pitch import full_measure_steps
 from corpus.tokenizer.planning import LITERAL, SKIPPED, Plan
-from corpus.tokenizer.vocabulary import meter_value, word
+from corpus.tokenizer.spelling import meter_value, word
 
 _HEADER_WORDS = 4  # start, tempo, pitch and end
 _WORDS_PER_MEASURE = 3

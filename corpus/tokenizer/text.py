@@ -10,7 +10,8 @@ from corpus.arrays import Ints, Longs
 from corpus.errors import TokenError
 from corpus.score.model import ROLES, STEPS_PER_QUARTER
 from corpus.tokenizer import vocabulary as v
-from corpus.tokenizer.vocabulary import meter_value, read_id, spell, word, word_text
+from corpus.tokenizer.spelling import MAX_VALUE, MIN_VALUE, meter_value, read_id, spell, word
+from corpus.tokenizer.vocabulary import word_text
 
 _FAMILY_BY_NAME = {family.name: number for number, family in enumerate(v.FAMILIES)}
 _WITH_LENGTH = (v.MEASURE, v.REPEAT, v.DOUBLE, v.TRANSPOSE, v.PATTERN, v.HARMONY)
@@ -101,8 +102,8 @@ def _parse_word(name: str) -> int:
     if family is None or bool(argument) != bool(v.FAMILIES[family].format):
         raise ValueError(name)
     value = _parse_value(family, argument) if argument else 0
-    lowest = v.LOWEST[family] if v.LOWEST[family] >= 0 else v.MIN_VALUE
-    if not lowest <= value <= v.MAX_VALUE:
+    lowest = v.LOWEST[family] if v.LOWEST[family] >= 0 else MIN_VALUE
+    if not lowest <= value <= MAX_VALUE:
         raise ValueError(name)
     return word(family, value)
 
@@ -117,5 +118,5 @@ def _parse_value(family: int, argument: str) -> int:
             raise ValueError(argument)
         return value
     if family in (v.CUT, v.TIME, v.TIME_SHIFT):
-        return round(min(max(float(argument), -1), v.MAX_VALUE) * STEPS_PER_QUARTER)
+        return round(min(max(float(argument), -1), MAX_VALUE) * STEPS_PER_QUARTER)
     return int(argument)

@@ -1,4 +1,4 @@
-"""The fixed vocabulary.
+"""The fixed vocabulary, as plain tables: reading them needs no Numba.
 
 A word is a family and a value, such as `rel` and -5. Each family has ids for its common values.
 A value beyond them is spelt with `more` ids in front, each adding the family's stride.
@@ -9,8 +9,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corpus.arrays import Ids, Ints
-from corpus.kernel import lean_kernel, subkernel
 from corpus.score.model import MIN_TEMPO, ROLES, STEPS_PER_QUARTER
 
 MAX_DISTANCE = 128
@@ -94,79 +92,9 @@ FAMILY_OF_ID = np.repeat(np.arange(FAMILY_COUNT), _SIZES)
 
 PAD_ID, START_ID, END_ID, BAR_ID, MORE_ID = FIRST_IDS[[PAD, START, END, BAR, MORE]].tolist()
 
-_VALUE_BITS = 16
-_VALUE_OFFSET = 256
-MIN_VALUE = -_VALUE_OFFSET
-MAX_VALUE = 2**15 - _VALUE_OFFSET - 1
-WORD_COUNT = FAMILY_COUNT << _VALUE_BITS
 
-
-@subkernel
-def word(family: int, value: int) -> int:
-    return (family << _VALUE_BITS) + value + _VALUE_OFFSET
-
-
-@subkernel
-def split_word(packed: int) -> tuple[int, int]:
-    return packed >> _VALUE_BITS, (packed & ((1 << _VALUE_BITS) - 1)) - _VALUE_OFFSET
-
-
-@subkernel
-def meter_value(numerator: int, denominator: int) -> int:
-    exponent = 0
-    while 1 << exponent < denominator:
-        exponent += 1
-    return (numerator - 1) * DENOMINATOR_COUNT + exponent
-
-
-@subkernel
 def split_meter(value: int) -> tuple[int, int]:
     return value // DENOMINATOR_COUNT + 1, 1 << value % DENOMINATOR_COUNT
-
-
-@subkernel
-def read_id(token: int, more_count: int) -> tuple[int, int]:
-    """The family and value of an id that follows so many `more` ids."""
-    family = FAMILY_OF_ID[token]
-    value = token - FIRST_IDS[family] + LOWEST[family]
-    extension = more_count * STRIDES[family]
-    return family, value - extension if value < 0 else value + extension
-
-
-@subkernel
-def _spelling(packed: int) -> tuple[int, int]:
-    """How many `more` ids a word needs, and the id after them."""
-    family, value = split_word(packed)
-    more_count = 0
-    while value > HIGHEST[family]:
-        value -= STRIDES[family]
-        more_count += 1
-    while value < LOWEST[family]:
-        value += STRIDES[family]
-        more_count += 1
-    return more_count, FIRST_IDS[family] + value - LOWEST[family]
-
-
-@lean_kernel
-def _spell(words: Ints, ids: Ids) -> int:
-    """Write as many ids as fit, and return how many there are in all."""
-    count = 0
-    for packed in words:
-        more_count, token = _spelling(packed)
-        for remaining in range(more_count, -1, -1):
-            if count < len(ids):
-                ids[count] = MORE_ID if remaining else token
-            count += 1
-    return count
-
-
-def spell(words: Ints) -> Ids:
-    ids = np.empty(len(words) + 256, np.uint16)
-    count = _spell(words, ids)
-    if count > len(ids):
-        ids = np.empty(count, np.uint16)
-        _spell(words, ids)
-    return ids[:count]
 
 
 def word_text(family: int, value: int) -> str:

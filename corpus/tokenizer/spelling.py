@@ -1,0 +1,78 @@
+"""Words packed into integers, and spelt as ids."""
+
+import numpy as np
+
+from corpus.arrays import Ids, Ints
+from corpus.kernel import lean_kernel, subkernel
+from corpus.tokenizer import vocabulary as v
+
+_VALUE_BITS = 16
+_VALUE_OFFSET = 256
+MIN_VALUE = -_VALUE_OFFSET
+MAX_VALUE = 2**15 - _VALUE_OFFSET - 1
+WORD_COUNT = v.FAMILY_COUNT << _VALUE_BITS
+
+split_meter = subkernel(v.split_meter)
+
+
+@subkernel
+def word(family: int, value: int) -> int:
+    return (family << _VALUE_BITS) + value + _VALUE_OFFSET
+
+
+@subkernel
+def split_word(packed: int) -> tuple[int, int]:
+    return packed >> _VALUE_BITS, (packed & ((1 << _VALUE_BITS) - 1)) - _VALUE_OFFSET
+
+
+@subkernel
+def meter_value(numerator: int, denominator: int) -> int:
+    exponent = 0
+    while 1 << exponent < denominator:
+        exponent += 1
+    return (numerator - 1) * v.DENOMINATOR_COUNT + exponent
+
+
+@subkernel
+def read_id(token: int, more_count: int) -> tuple[int, int]:
+    """The family and value of an id that follows so many `more` ids."""
+    family = v.FAMILY_OF_ID[token]
+    value = token - v.FIRST_IDS[family] + v.LOWEST[family]
+    extension = more_count * v.STRIDES[family]
+    return family, value - extension if value < 0 else value + extension
+
+
+@subkernel
+def _spelling(packed: int) -> tuple[int, int]:
+    """How many `more` ids a word needs, and the id after them."""
+    family, value = split_word(packed)
+    more_count = 0
+    while value > v.HIGHEST[family]:
+        value -= v.STRIDES[family]
+        more_count += 1
+    while value < v.LOWEST[family]:
+        value += v.STRIDES[family]
+        more_count += 1
+    return more_count, v.FIRST_IDS[family] + value - v.LOWEST[family]
+
+
+@lean_kernel
+def _spell(words: Ints, ids: Ids) -> int:
+    """Write as many ids as fit, and return how many there are in all."""
+    count = 0
+    for packed in words:
+        more_count, token = _spelling(packed)
+        for remaining in range(more_count, -1, -1):
+            if count < len(ids):
+                ids[count] = v.MORE_ID if remaining else token
+            count += 1
+    return count
+
+
+def spell(words: Ints) -> Ids:
+    ids = np.empty(len(words) + 256, np.uint16)
+    count = _spell(words, ids)
+    if count > len(ids):
+        ids = np.empty(count, np.uint16)
+        _spell(words, ids)
+    return ids[:count]
