@@ -21,6 +21,7 @@ COMMANDS = {
     "show": ("show", "Show a song's tokens by measure and channel."),
     "songs": ("songs", "List songs."),
     "sql": ("sql", "Run a read-only SQL query."),
+    "export": ("export", "Write a training set."),
     "verify": ("verify", "Check stored songs against their sources."),
 }
 

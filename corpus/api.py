@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from corpus.analysis.grid import Grid
     from corpus.analysis.verify import Verification
     from corpus.arrays import Ids
+    from corpus.export.runner import Exported
     from corpus.ingest.summary import IngestSummary
     from corpus.store.database import Database, Location
     from corpus.store.filters import FilterReport, Where
@@ -129,6 +130,28 @@ class Corpus:
         from corpus.store.query import run_sql
 
         return run_sql(self.database, query)
+
+    def export(
+        self,
+        out: Location = "export",
+        *,
+        kind: str = "tokens",
+        split: str | None = None,
+        where: Where = None,
+        one_per_family: bool = False,
+        jobs: int | None = None,
+        **settings: object,
+    ) -> Exported:
+        """Write one split, or all that have songs. docs/export.md lists each kind's settings."""
+        from pathlib import Path
+
+        from corpus.export.kind import make_kind
+        from corpus.export.runner import Export
+        from corpus.store.filters import SongFilter
+
+        folder, chosen = Path(out).expanduser(), make_kind(kind, settings)
+        export = Export(self.database, kind, chosen, folder, jobs, self.progress)
+        return export.run(SongFilter.parse(where, split), one_per_family)
 
     def verify(self, where: Where = None, *, jobs: int | None = None) -> Verification:
         """Check the stored tokens and rows of songs against their sources."""

@@ -1,0 +1,59 @@
+"""`corpus export`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from corpus.api import Corpus
+from corpus.cli.options import filter_options, jobs_option
+from corpus.cli.terminal import printable
+
+if TYPE_CHECKING:
+    from corpus.export.manifest import Split
+
+
+# A kind's settings are options whose default is None, so that another kind can refuse them.
+@click.command()
+@click.option(
+    "--out",
+    "-o",
+    type=click.Path(path_type=Path),
+    default="export",
+    show_default=True,
+    metavar="DIR",
+    help="The folder to create or add to.",
+)
+@click.option(
+    "--as", "kind", default="tokens", show_default=True, metavar="KIND", help="What a row holds."
+)
+@filter_options
+@click.option("--one-per-family", is_flag=True, help="Keep only the best version of each song.")
+@click.option(
+    "--container",
+    "--format",
+    type=click.Choice(["parquet", "jsonl", "flat"]),
+    help="Parquet shards, JSON Lines, or one array of ids to memory-map.  [default: parquet]",
+)
+@click.option("--seed", type=int, metavar="N", help="Seeds the shuffle.  [default: 0]")
+@jobs_option
+@click.pass_obj
+def export(corpus: Corpus, /, **options: Any) -> None:
+    """Write a training set: one split, or without --split all that have songs.
+
+    Exporting another split into the same folder, with the same options, adds to it.
+    """
+    folder, manifest, written, unchanged = corpus.export(**options)
+    for name, split in manifest.splits.items():
+        if name in written or name in unchanged:
+            state = "" if name in written else " (already there)"
+            click.echo(printable(f"{folder / name}: {_counts(split)}{state}"))
+            for reason, count in split.skipped.items():
+                click.echo(printable(f"  {count:,} skipped: {reason}"))
+
+
+def _counts(split: Split) -> str:
+    counts = split.counts.items()
+    return ", ".join(f"{count:,} {name.replace('_', ' ')}" for name, count in counts if count)

@@ -1,0 +1,1 @@
+"""Training sets. `kind.py` says what a kind of training set must provide."""

@@ -1,0 +1,94 @@
+"""An export's folder. It gains whole splits, and no file but the manifest is ever replaced."""
+
+import fcntl
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from corpus.errors import CorpusError
+from corpus.export.manifest import MANIFEST, Checksums, Manifest, checksum
+from corpus.progress import Progress
+
+_STAGING = ".corpus-export-staging"
+
+
+@contextmanager
+def staging_in(folder: Path, progress: Progress) -> Iterator[Path]:
+    """Wait until the folder is ours alone, and give an empty hidden one inside it."""
+    if folder.exists() and not folder.is_dir():
+        raise CorpusError(f"{folder} is a file; give --out a folder")
+    folder.mkdir(parents=True, exist_ok=True)
+    staging, lock = folder / _STAGING, os.open(folder, os.O_RDONLY)
+    try:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            progress.say(f"Waiting for another export into {folder}.")
+            fcntl.flock(lock, fcntl.LOCK_EX)
+        with suppress(FileNotFoundError):
+            shutil.rmtree(staging)  # of an export that was killed
+        staging.mkdir()
+        try:
+            yield staging
+        finally:
+            shutil.rmtree(staging, ignore_errors=True)
+    finally:
+        os.close(lock)
+
+
+def is_whole(folder: Path, files: Checksums) -> bool:
+    """Whether all the files are there. One with other content is refused, as it is not ours."""
+    present = [name for name in files if os.path.lexists(folder / name)]
+    for name in present:
+        if not (folder / name).is_file() or checksum(folder / name) != files[name]:
+            raise _in_the_way(folder / name)
+    return len(present) == len(files)
+
+
+def seal(staging: Path, paths: list[Path]) -> Checksums:
+    """Make staged files safe from a power cut, and list them."""
+    for path in paths:
+        _sync(path)
+    return {path.relative_to(staging).as_posix(): checksum(path) for path in sorted(paths)}
+
+
+def publish(staging: Path, files: Checksums, manifest: Manifest, earlier: Manifest | None) -> None:
+    """Move staged files into place, a split's in one step, and the manifest last.
+
+    An equal file that is already there counts as ours: an interrupted export left it.
+    """
+    folder = staging.parent
+    is_whole(folder, files)
+    entries = list(dict.fromkeys(name.partition("/")[0] for name in files))
+    for entry in entries:
+        is_new_split = entry in manifest.splits and not (earlier and entry in earlier.splits)
+        if (
+            is_new_split
+            and os.path.lexists(folder / entry)
+            and not is_whole(folder, manifest.splits[entry].files)
+        ):
+            raise _in_the_way(folder / entry)
+    (staging / MANIFEST).write_bytes(manifest.to_bytes())
+    _sync(staging / MANIFEST)
+    for name in [*entries, *files]:
+        if not (folder / name).exists():
+            (staging / name).rename(folder / name)
+    _sync(folder)
+    (staging / MANIFEST).replace(folder / MANIFEST)
+
+
+def _in_the_way(path: Path) -> CorpusError:
+    return CorpusError(
+        f"{path} is not what this export writes, and is left as it is; "
+        "move it away, or choose another --out"
+    )
+
+
+def _sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

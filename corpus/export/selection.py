@@ -1,0 +1,70 @@
+"""Which songs an export takes, and in what order."""
+
+import hashlib
+import re
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from sqlalchemy import Connection, select
+
+from corpus.errors import CorpusError
+from corpus.store.filters import SongFilter
+from corpus.store.schema import SPLITS, songs
+from corpus.tokenizer import VERSION
+
+_ABOUT_SPLIT = re.compile(r"(not\s+)?split\b")
+
+
+class Song(NamedTuple):
+    id: int
+    md5: str
+    family_id: int
+    note_count: int  # in the source file
+    tokenizer_settings: str
+
+
+class Selection(NamedTuple):
+    filters: list[str]  # leaving aside those that only choose splits
+    splits: dict[str, list[Song]]  # of every split, wanted or not, by id
+    wanted: list[str]  # none of them is empty
+
+
+def select_songs(connection: Connection, where: SongFilter, one_per_family: bool) -> Selection:
+    outdated = select(songs.c.tokenizer_version).where(songs.c.tokenizer_version != VERSION)
+    if version := connection.scalar(outdated.where(songs.c.live).limit(1)):
+        raise CorpusError(
+            f"the songs are from tokenizer version {version}, not {VERSION}; "
+            "run `corpus ingest` to tokenize them again"
+        )
+    filters = SongFilter(tuple(text for text in where.conditions if not _ABOUT_SPLIT.match(text)))
+    present = set(connection.scalars(select(songs.c.split).where(where.condition()).distinct()))
+    wanted = [split for split in SPLITS if split in present]
+    if not wanted:
+        raise CorpusError(f"nothing to export: {why_empty(connection, where)}")
+    # The best version is the one that lies best on the grid, and then the fullest.
+    best_first = (songs.c.grid_fit.desc(), songs.c.note_count.desc(), songs.c.md5)
+    query = select(*songs.c[Song._fields]).where(filters.condition()).order_by(*best_first)
+    splits = {}
+    for split in SPLITS:
+        found: Iterable[Song] = map(Song._make, connection.execute(query.filter_by(split=split)))
+        if one_per_family:
+            found = {song.family_id: song for song in reversed(list(found))}.values()
+        splits[split] = sorted(found)
+    return Selection(sorted(filters.conditions), splits, wanted)
+
+
+def why_empty(connection: Connection, where: SongFilter) -> str:
+    report = where.report(connection)
+    if not report.total:
+        return "the corpus has no songs; add some with `corpus ingest PATH`"
+    return f"{report}; choose another split or filter, or ingest more songs"
+
+
+def shuffled(chosen: Iterable[Song], seed: int) -> list[Song]:
+    """In an order that depends on the seed and the songs' content alone."""
+    return sorted(chosen, key=lambda song: hashlib.sha256(f"{seed} {song.md5}".encode()).digest())
+
+
+def fingerprint(chosen: Sequence[Song]) -> str:
+    lines = (f"{s.id} {s.md5} {s.family_id} {s.tokenizer_settings}\n" for s in chosen)
+    return hashlib.sha256("".join(lines).encode()).hexdigest()
