@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from corpus.arrays import Longs
+from corpus.arrays import Ints, Longs
 from corpus.errors import TokenError
 from corpus.score.model import Score
 from corpus.tokenizer import vocabulary as v
@@ -28,6 +28,14 @@ def decode(ids: ArrayLike) -> Score:
     if not reader.has_ended:
         raise TokenError(f"at position {position}: the tokens stop before `end`")
     return reader.score()
+
+
+def channels_of(ids: ArrayLike) -> Ints:
+    """The channel of each id of a valid sequence, or ABSENT for those outside a cell."""
+    tokens = as_ids(ids)
+    channels = np.empty(len(tokens), np.int32)
+    Reader().read(tokens, channels)
+    return channels
 
 
 def repair(ids: ArrayLike) -> Repaired:
@@ -54,10 +62,10 @@ def _repair_header(reader: Reader, header: Longs) -> tuple[int, int]:
         elif family in (v.ROLE, v.PITCH):
             supplied += _supply(reader, "start tempo_120 program_0")
         skipped += reader.read_leniently(token)
-    skipped += int(reader.states["more_count"][0])
-    reader.states["more_count"] = 0
+    skipped += int(reader.state["more_count"])
+    reader.state["more_count"] = 0
     supplied += _supply(reader, "start tempo_120 program_0")
-    if not reader.states["channel_count"][0]:
+    if not reader.state["channel_count"]:
         supplied += _supply(reader, "role_chords program_0")
     return skipped, supplied + _supply(reader, "pitch_48")
 

@@ -1,6 +1,6 @@
 """What each word does to the song being read. `rules` has already allowed it."""
 
-from corpus.kernel import subkernel
+from corpus.kernel import lean_kernel, subkernel
 from corpus.score.model import BASS, DRUMS
 from corpus.tokenizer import vocabulary as v
 from corpus.tokenizer.model import ABSENT
@@ -18,7 +18,7 @@ from corpus.tokenizer.state import (
 )
 
 
-@subkernel
+@lean_kernel
 def apply_word(state: State, song: Song, family: int, value: int) -> None:
     if family == v.PAD:
         return

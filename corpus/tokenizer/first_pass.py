@@ -165,9 +165,10 @@ def _write_lane(
     words[end] = word(v.DRUM, drum)
     end, previous_step = end + 1, ABSENT
     for onset in range(start, stop):
-        if pitches[onset] == drum:
-            words[end] = _time_word(steps[onset], previous_step)
-            end, previous_step = end + 1, steps[onset]
+        # Writing every time and keeping only some is quicker than a branch that cannot be guessed.
+        words[end] = _time_word(steps[onset], previous_step)
+        is_hit = pitches[onset] == drum
+        end, previous_step = end + is_hit, steps[onset] if is_hit else previous_step
     return end
 
 

@@ -5,11 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from corpus.arrays import Bools, Longs
+from corpus.arrays import Bools
 from corpus.errors import TokenError
-from corpus.kernel import lean_kernel
 from corpus.tokenizer import vocabulary as v
-from corpus.tokenizer.reader import Reader, mark_allowed, read_ids
+from corpus.tokenizer.reader import Reader, keep_readable, mark_allowed
 from corpus.tokenizer.text import as_ids
 
 
@@ -38,7 +37,7 @@ class Grammar:
         mark_allowed(states, songs, base)
         base[v.PAD_ID] = self.has_ended
         allowed: Bools = base[self._base_ids[self._starts[:-1]]]
-        _try_pieces(states, states.copy(), songs, self._starts, self._base_ids, allowed)
+        keep_readable(states, states.copy(), songs, self._starts, self._base_ids, allowed)
         return allowed
 
     def push(self, ids: ArrayLike) -> None:
@@ -54,21 +53,3 @@ class Grammar:
                 reason, reader.states = reader.explain(int(piece[count])), before
                 raise TokenError(f"at position {self._position}: {reason}")
             self._position += 1
-
-
-@lean_kernel
-def _try_pieces(
-    states: np.ndarray,
-    trials: np.ndarray,
-    songs: np.ndarray,
-    starts: Longs,
-    base_ids: Longs,
-    allowed: Bools,
-) -> None:
-    """Of the pieces whose first id is allowed, keep those that can be read to their end."""
-    for piece in range(len(allowed)):
-        size = starts[piece + 1] - starts[piece]
-        if allowed[piece] and size > 1:
-            trials[0] = states[0]
-            ids = base_ids[starts[piece] : starts[piece + 1]]
-            allowed[piece] = read_ids(trials, songs, ids, False) == size

@@ -20,10 +20,16 @@ def mix(key: int, value: int) -> int:
 
 @subkernel
 def hash_words(words: Ints, start: int, stop: int) -> int:
-    key = SEED
-    for place in range(start, stop):
-        key = mix(key, words[place])
-    return key
+    key = np.uint64(SEED)
+    for packed in words[start:stop]:
+        key = ((key << _FOLD | key >> _FOLD) ^ np.uint64(packed)) * _MULTIPLIER
+    return mix(np.int64(key), stop - start)  # type: ignore[arg-type]
+
+
+@subkernel
+def hash_slot(key: int, table_size: int) -> int:
+    """Where to look for a key first, in a table whose size is a power of two."""
+    return key >> 20 & (table_size - 1)
 
 
 @lean_kernel

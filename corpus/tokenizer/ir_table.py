@@ -6,6 +6,7 @@ import numpy as np
 
 from corpus.arrays import Bytes, Ints, Longs
 from corpus.kernel import kernel, lean_kernel
+from corpus.tokenizer.hashing import hash_slot
 from corpus.tokenizer.model import IrTable
 from corpus.tokenizer.spelling import WORD_COUNT, split_word
 from corpus.tokenizer.vocabulary import word_text
@@ -55,7 +56,7 @@ def _first_rows(ids: Longs) -> Longs:
         size *= 2
     seen, rows, count = np.zeros(size, np.int64), np.empty(len(ids), np.int64), 0
     for row in range(len(ids)):
-        slot = (ids[row] >> 20) & (size - 1)
+        slot = hash_slot(ids[row], size)
         while seen[slot] != 0 and seen[slot] != ids[row]:
             slot = (slot + 1) & (size - 1)
         if seen[slot] == 0:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from corpus.arrays import Bools, Ints, Longs
 from corpus.kernel import lean_kernel, subkernel
 from corpus.score.model import BASS, DRUMS, Score
-from corpus.tokenizer.hashing import mix
+from corpus.tokenizer.hashing import hash_slot, mix
 from corpus.tokenizer.lines import FIRST_CHANNEL_LINE, MEASURE_LINE, Lines
 from corpus.tokenizer.model import ABSENT, KINDS
 from corpus.tokenizer.vocabulary import MAX_DISTANCE, MAX_LENGTH, SINGLE_CELL_REACH
@@ -17,9 +17,11 @@ from corpus.tokenizer.vocabulary import MAX_DISTANCE, MAX_LENGTH, SINGLE_CELL_RE
 SAME, DOUBLED, RIFFED, TRANSPOSED = range(4)
 WAY_COUNT = 4
 DOUBLE_REACH = 32  # channels below; a bound keeps the cost linear in their number
+_DISTANCES = np.arange(MAX_DISTANCE, 0, -1).astype(np.int16)
 
 _MEASURE, _REPEAT, _DOUBLE, _RIFF, _TRANSPOSE, _PATTERN, _HARMONY = range(len(KINDS))
 Lengths = NDArray[np.uint8]
+Shorts = NDArray[np.int16]
 
 
 class Matches(NamedTuple):
@@ -28,8 +30,15 @@ class Matches(NamedTuple):
     notes: Longs  # equal where the content is equal
     motions: Longs  # equal where the shape and the interval from the last anchor are equal
     longest: Lengths  # also per way
-    is_near: Bools  # whether the entry alone has a match within reach
+    is_near: Bools  # also per way: whether the entry alone has a match within reach
     doubled_lines: Ints
+
+
+class _Scratch(NamedTuple):
+    table: Shorts
+    firsts: Shorts
+    rests: Shorts
+    runs: Shorts
 
 
 def find_matches(score: Score, lines: Lines, enabled: Bools) -> Matches:
@@ -39,15 +48,21 @@ def find_matches(score: Score, lines: Lines, enabled: Bools) -> Matches:
         notes=np.empty(shape, np.int64),
         motions=np.empty(shape, np.int64),
         longest=np.zeros((*shape, WAY_COUNT), np.uint8),
-        is_near=np.zeros(shape, np.bool_),
+        is_near=np.zeros((*shape, WAY_COUNT), np.bool_),
         doubled_lines=np.empty(shape, np.int32),
     )
-    _match_lines(score.roles, lines, matches, enabled, np.empty(MAX_DISTANCE, np.int64))
+    # Labels start after MAX_DISTANCE entries of padding, which match nothing.
+    firsts, rests = np.full((2, MAX_DISTANCE + score.measure_count), ABSENT, np.int16)
+    table = np.empty(2 << score.measure_count.bit_length(), np.int16)
+    scratch = _Scratch(table, firsts, rests, np.empty(MAX_DISTANCE, np.int16))
+    _match_lines(score.roles, lines, matches, enabled, scratch)
     return matches
 
 
 @lean_kernel
-def _match_lines(roles: Ints, lines: Lines, matches: Matches, enabled: Bools, runs: Longs) -> None:
+def _match_lines(
+    roles: Ints, lines: Lines, matches: Matches, enabled: Bools, scratch: _Scratch
+) -> None:
     _fill_keys(lines.shapes, lines.anchors, matches.notes, matches.motions)
     channel = -1
     for line in range(len(lines.shapes)):
@@ -67,14 +82,20 @@ def _match_lines(roles: Ints, lines: Lines, matches: Matches, enabled: Bools, ru
             same = enabled[_HARMONY if line == lines.leaf_starts[channel] else _PATTERN]
             riffed = False
 
-        notes, longest = matches.notes[line], matches.longest[line]
-        if same:
-            _match_earlier(notes, notes, longest, SAME, runs)
-            _mark_near(notes, longest, matches.is_near[line])
+        for way in (SAME, TRANSPOSED):
+            firsts = scratch.rests
+            if way == SAME and same:
+                _label(matches.notes[line], scratch.table, scratch.rests)
+            elif way == TRANSPOSED and transposed:
+                firsts = scratch.firsts
+                _label(lines.shapes[line], scratch.table, firsts)
+                _label(matches.motions[line], scratch.table, scratch.rests)
+            else:
+                continue
+            longest, is_near = matches.longest[line, :, way], matches.is_near[line, :, way]
+            _match_earlier(firsts, scratch.rests, scratch.runs, longest, is_near)
         if riffed:
-            _match_riffs(notes, longest)
-        if transposed:
-            _match_earlier(lines.shapes[line], matches.motions[line], longest, TRANSPOSED, runs)
+            _match_riffs(matches.notes[line], matches.longest[line])
         if doubled:
             _match_doubles(lines.shapes, lines.anchors, matches, line)
 
@@ -93,37 +114,40 @@ def _fill_keys(shapes: Longs, anchors: Ints, notes: Longs, motions: Longs) -> No
 
 
 @subkernel
-def _match_earlier(first: Longs, rest: Longs, longest: Lengths, way: int, runs: Longs) -> None:
-    """A run matches by `first` in its first entry and by `rest` in the others.
-
-    Going backwards, `runs` holds how far the match goes on at each distance, the farthest first.
-    The inner loops have no branches, so that they compile to vector instructions.
-    """
-    for slot in range(MAX_DISTANCE):
-        runs[slot] = 0
-    for measure in range(len(first) - 1, 0, -1):
-        reach = min(measure, MAX_DISTANCE)
-        window = runs[MAX_DISTANCE - reach :]
-        key = first[measure]
-        if key:
-            earlier, best = first[measure - reach :], 0
-            for slot in range(reach):
-                length = min(window[slot] + 1, reach - slot)
-                best = max(best, length * (earlier[slot] == key))
-            longest[measure, way] = min(best, MAX_LENGTH)
-        earlier, key = rest[measure - reach :], rest[measure]
-        for slot in range(reach):
-            window[slot] = (window[slot] + 1) * (earlier[slot] == key)
+def _label(keys: Longs, table: Shorts, labels: Shorts) -> None:
+    """Name each key by the measure where it first occurs. Short names compare many at a time."""
+    table.fill(ABSENT)
+    for measure in range(len(keys)):
+        slot = hash_slot(keys[measure], len(table))
+        while table[slot] != ABSENT and keys[table[slot]] != keys[measure]:
+            slot = (slot + 1) & (len(table) - 1)
+        if table[slot] == ABSENT:
+            table[slot] = measure
+        labels[MAX_DISTANCE + measure] = table[slot]
 
 
 @subkernel
-def _mark_near(notes: Longs, longest: Lengths, is_near: Bools) -> None:
-    for measure in range(len(notes)):
-        if longest[measure, SAME]:
-            earlier, count = notes[max(0, measure - SINGLE_CELL_REACH) : measure], 0
-            for slot in range(len(earlier)):
-                count += earlier[slot] == notes[measure]
-            is_near[measure] = count > 0
+def _match_earlier(
+    first: Shorts, rest: Shorts, runs: Shorts, longest: Lengths, is_near: Bools
+) -> None:
+    """A run matches by the label `first` in its first entry, and by `rest` in the others.
+
+    Going backwards, `runs` holds how far the match goes on at each distance, the farthest first.
+    The inner loops have a fixed length and no branches, so they compile to vector instructions.
+    """
+    runs.fill(0)
+    zero = np.int16(0)
+    for measure in range(len(longest) - 1, 0, -1):
+        earlier_firsts, first_label = first[measure:], first[MAX_DISTANCE + measure]
+        earlier_rests, rest_label = rest[measure:], rest[MAX_DISTANCE + measure]
+        best, near_count = zero, 0
+        for slot in range(MAX_DISTANCE):
+            length = min(np.int16(runs[slot] + 1), _DISTANCES[slot])
+            best = max(best, length if earlier_firsts[slot] == first_label else zero)
+            runs[slot] = length if earlier_rests[slot] == rest_label else zero
+        for slot in range(MAX_DISTANCE - SINGLE_CELL_REACH, MAX_DISTANCE):
+            near_count |= earlier_rests[slot] == rest_label
+        longest[measure], is_near[measure] = min(best, np.int16(MAX_LENGTH)), near_count
 
 
 @subkernel

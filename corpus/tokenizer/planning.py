@@ -54,11 +54,10 @@ def _plan(lines: Lines, matches: Matches, plan: Plan, scratch: _Scratch) -> None
     for is_final in (False, True):
         if is_final:
             _gather(plan, MEASURE_LINE, FIRST_CHANNEL_LINE, FIRST_CHANNEL_LINE + channel_count)
-            if not _solve(lines, matches, plan, scratch, MEASURE_LINE):
-                return
+            _solve(lines, matches, plan, scratch, MEASURE_LINE)
         _measure_room(plan.choices[MEASURE_LINE], scratch.room)
         for channel in range(channel_count):
-            _plan_channel(lines, matches, plan, scratch, channel)
+            _plan_channel(lines, matches, plan, scratch, channel, is_final)
 
 
 @subkernel
@@ -69,7 +68,7 @@ def _measure_room(measure_choices: Ints, room: Ints) -> None:
 
 @subkernel
 def _plan_channel(
-    lines: Lines, matches: Matches, plan: Plan, scratch: _Scratch, channel: int
+    lines: Lines, matches: Matches, plan: Plan, scratch: _Scratch, channel: int, is_final: bool
 ) -> None:
     line = FIRST_CHANNEL_LINE + channel
     first_leaf, leaf_stop = int(lines.leaf_starts[channel]), int(lines.leaf_starts[channel + 1])
@@ -77,19 +76,30 @@ def _plan_channel(
     for measure in range(measure_count):
         is_needed = lines.shapes[line, measure] != 0 and scratch.room[measure] > 0
         plan.choices[line, measure] = LITERAL if is_needed else SKIPPED
-    for is_final in (False, True):
-        for leaf in range(first_leaf, leaf_stop):
-            for measure in range(measure_count):
-                size = lines.literal_sizes[leaf, measure] * (plan.choices[line, measure] == LITERAL)
-                plan.choices[leaf, measure] = LITERAL if size else SKIPPED
-                plan.spent[leaf, measure] = size
-                plan.open_cost[leaf, measure] = 0
-            _solve(lines, matches, plan, scratch, leaf)
-            _account(lines, matches, plan, leaf)
-        _gather(plan, line, first_leaf, leaf_stop)
-        if is_final or not _solve(lines, matches, plan, scratch, line):
-            break
+    for stage in range(2):
+        # The estimate is solved from the leaves up, and the final plan from the channel down.
+        if stage == is_final:
+            for leaf in range(first_leaf, leaf_stop):
+                _plan_leaf(lines, matches, plan, scratch, leaf, line)
+            _gather(plan, line, first_leaf, leaf_stop)
+        else:
+            if is_final:
+                _gather(plan, line, first_leaf, leaf_stop)
+            _solve(lines, matches, plan, scratch, line)
     _account(lines, matches, plan, line)
+
+
+@subkernel
+def _plan_leaf(
+    lines: Lines, matches: Matches, plan: Plan, scratch: _Scratch, leaf: int, parent: int
+) -> None:
+    for measure in range(lines.shapes.shape[1]):
+        size = lines.literal_sizes[leaf, measure] * (plan.choices[parent, measure] == LITERAL)
+        plan.choices[leaf, measure] = LITERAL if size else SKIPPED
+        plan.spent[leaf, measure] = size
+        plan.open_cost[leaf, measure] = 0
+    _solve(lines, matches, plan, scratch, leaf)
+    _account(lines, matches, plan, leaf)
 
 
 @subkernel
@@ -171,7 +181,7 @@ def _best_reference(
         shortest = 1
         if way == TRANSPOSED:
             shortest = MIN_TRANSPOSED_LENGTH
-        elif way == SAME and not matches.is_near[line, measure]:
+        elif way == SAME and not matches.is_near[line, measure, way]:
             shortest = 2
         length = scratch.last_needed[measure + longest - 1] - measure + 1
         while length >= shortest:

@@ -2,21 +2,25 @@
 
 import numpy as np
 
-from corpus.arrays import Bools, Longs
+from corpus.arrays import Bools, Ints, Longs
 from corpus.kernel import lean_kernel, subkernel
 from corpus.score.model import Score
 from corpus.tokenizer import vocabulary as v
 from corpus.tokenizer.effects import apply_word
+from corpus.tokenizer.markers import implied_channel
 from corpus.tokenizer.model import ABSENT
-from corpus.tokenizer.rules import RULES, allowed_values, boundary_values, is_finished
+from corpus.tokenizer.rules import RULES, Range, allowed_values, boundary_values, is_finished
 from corpus.tokenizer.spelling import read_id
 from corpus.tokenizer.state import SONG, STATE, Song, State
 from corpus.tokenizer.vocabulary import word_text
 
-_FRESH = np.zeros(1, STATE)
+# A reader has its own state, and a copy on which to try opening the next cell.
+_OWN, _TRIAL = 0, 1
+_FRESH = np.zeros(2, STATE)
 for _name in ("measure", "reference", "last_bass", "channel", "lane", "step"):
     _FRESH[_name] = ABSENT
 _FRESH["numerator"] = _FRESH["denominator"] = 4
+_NO_TRACE = np.empty(0, np.int32)
 
 
 class Reader:
@@ -28,22 +32,29 @@ class Reader:
         self.songs["cell_starts"][0, 0] = 0
 
     @property
-    def has_ended(self) -> bool:
-        return bool(self.states["last"][0] == v.END)
+    def state(self) -> State:
+        return self.states[_OWN]
 
-    def read(self, ids: Longs) -> int:
-        """Read up to the first id that breaks a rule, and return how many were read."""
-        return read_ids(self.states, self.songs, ids, False)
+    @property
+    def has_ended(self) -> bool:
+        return bool(self.state["last"] == v.END)
+
+    def read(self, ids: Longs, channels: Ints = _NO_TRACE) -> int:
+        """Read up to the first id that breaks a rule, and return how many were read.
+
+        `channels`, if given, receives the channel of each id, or ABSENT outside a cell.
+        """
+        return _read_ids(self.states, self.songs, ids, channels)
 
     def read_leniently(self, ids: Longs) -> int:
         """Read all ids that can be, and return how many had no effect."""
-        return read_ids(self.states, self.songs, ids, True)
+        return _read_leniently(self.states, self.songs, ids)
 
     def explain(self, token: int) -> str:
         """Say which rule an id would break."""
         if not 0 <= token < v.SIZE:
             return f"{token} is not in the vocabulary, whose ids are 0 to {v.SIZE - 1}"
-        state, song = self.states[0], self.songs[0]
+        state = self.state
         more_count = int(state["more_count"])
         family, value = read_id(token, more_count)
         if more_count and (family <= v.MORE or family == v.ROLE or not _is_spelt(token, 1)):
@@ -51,7 +62,7 @@ class Reader:
         name = word_text(family, value)
         if self.has_ended:
             return f"`{name}` comes after `end`, where only padding may"
-        lowest, highest = allowed_values(state, song, family)
+        (lowest, highest), _ = _next_values(self.states, self.songs[0], family)
         if lowest > highest:
             where = f"after `{v.FAMILIES[state['suffix']].name}`" if state["last"] else "first"
             return f"`{name}` cannot come {where}: {RULES[family]}"
@@ -60,7 +71,7 @@ class Reader:
 
     def score(self) -> Score:
         """The song, once it has ended."""
-        state, song = self.states[0], self.songs[0]
+        state, song = self.state, self.songs[0]
         channels, measures = int(state["channel_count"]), int(state["measure"])
         onsets = int(state["onset_count"])
         sizes = [channels] * 2 + [measures] * 3 + [measures * channels + 1] + [onsets] * 2
@@ -69,11 +80,28 @@ class Reader:
 
 
 @subkernel
-def _needs_more(state: State, song: Song) -> bool:
+def _is_in_song(state: State) -> bool:
+    return bool(state.measure != ABSENT and state.last != v.END)
+
+
+@lean_kernel
+def _next_values(states: np.ndarray, song: Song, family: int) -> tuple[Range, int]:
+    """A family's allowed values, and their state: the trial one if they open a cell."""
+    state, place = states[_OWN], _OWN
+    if _is_in_song(state) and state.last != v.MEASURE:
+        channel = implied_channel(family, state.channel, song.roles, state.channel_count)
+        if channel != ABSENT and is_finished(state):
+            states[_TRIAL], place = state, _TRIAL
+            apply_word(states[_TRIAL], song, np.int64(v.CHANNEL), channel)  # type: ignore[arg-type]
+    return allowed_values(states[place], song, family), place
+
+
+@subkernel
+def _needs_more(states: np.ndarray, song: Song) -> bool:
     """Whether some allowed value lies beyond what the `more` ids so far can spell."""
     for family in range(v.FAMILY_COUNT):
-        lowest, highest = allowed_values(state, song, family)
-        extension = state.more_count * v.STRIDES[family]
+        (lowest, highest), _ = _next_values(states, song, family)
+        extension = states[_OWN].more_count * v.STRIDES[family]
         is_beyond = highest > v.HIGHEST[family] + extension or lowest < v.LOWEST[family] - extension
         if lowest <= highest and is_beyond:
             return True
@@ -88,55 +116,80 @@ def _is_spelt(token: int, more_count: int) -> bool:
 
 
 @lean_kernel
-def _read_id(state: State, song: Song, token: int, may_abandon: bool) -> bool:
+def _read_id(states: np.ndarray, song: Song, token: int, may_abandon: np.bool_) -> bool:
     """With `may_abandon`, a barline or channel marker also ends an unfinished cell."""
+    state = states[_OWN]
     if not 0 <= token < v.SIZE or not _is_spelt(token, state.more_count):
         return False
     family, value = read_id(token, state.more_count)
     if family == v.MORE:
-        is_needed = _needs_more(state, song)
+        is_needed = _needs_more(states, song)
         state.more_count += is_needed
         return is_needed
-    lowest, highest = allowed_values(state, song, family)
-    is_in_song = state.measure != ABSENT and state.last != v.END
-    if may_abandon and is_in_song and family in (v.END, v.BAR, v.MEASURE, v.CHANNEL):
+    (lowest, highest), place = _next_values(states, song, family)
+    if may_abandon and _is_in_song(state) and family in (v.END, v.BAR, v.MEASURE, v.CHANNEL):
         lowest, highest = boundary_values(state, family)
     if not lowest <= value <= highest:
         return False
+    if place == _TRIAL:
+        states[_OWN] = states[_TRIAL]
     apply_word(state, song, family, value)
     return True
 
 
 @lean_kernel
-def read_ids(states: np.ndarray, songs: np.ndarray, ids: Longs, is_lenient: bool) -> int:
-    state, song = states[0], songs[0]
-    skipped, unfinished = 0, 0
+def _read_ids(states: np.ndarray, songs: np.ndarray, ids: Longs, channels: Ints) -> int:
     for position in range(len(ids)):
-        token = ids[position]
-        is_read = _read_id(state, song, token, is_lenient)
-        if not is_lenient:
-            if not is_read:
-                return position
-            continue
+        if not _read_id(states, songs[0], ids[position], np.bool_(False)):
+            return position
+        if position < len(channels):
+            channels[position] = states[_OWN].channel
+    return len(ids)
+
+
+@lean_kernel
+def _read_leniently(states: np.ndarray, songs: np.ndarray, ids: Longs) -> int:
+    state, skipped, unfinished = states[_OWN], 0, 0
+    for token in ids:
+        is_read = _read_id(states, songs[0], token, np.bool_(True))
         if not is_read and state.more_count:
             skipped, state.more_count = skipped + state.more_count, 0
-            is_read = _read_id(state, song, token, is_lenient)
+            is_read = _read_id(states, songs[0], token, np.bool_(True))
         if not is_read:
             skipped += 1
         elif token != v.MORE_ID:
             if state.suffix in (v.END, v.BAR, v.MEASURE, v.CHANNEL):
                 skipped, unfinished = skipped + unfinished, 0
             unfinished = 0 if is_finished(state) else unfinished + 1
-    return skipped if is_lenient else len(ids)
+    return skipped
 
 
 @lean_kernel
 def mark_allowed(states: np.ndarray, songs: np.ndarray, allowed: Bools) -> None:
-    state, song = states[0], songs[0]
+    more_count = states[_OWN].more_count
     for family in range(v.FAMILY_COUNT):
-        lowest, highest = allowed_values(state, song, family)
+        (lowest, highest), _ = _next_values(states, songs[0], family)
         first = v.FIRST_IDS[family]
         for token in range(first, first + v.HIGHEST[family] - v.LOWEST[family] + 1):
-            value = read_id(token, state.more_count)[1]
-            allowed[token] = lowest <= value <= highest and _is_spelt(token, state.more_count)
-    allowed[v.MORE_ID] = _needs_more(state, song)
+            value = read_id(token, more_count)[1]
+            allowed[token] = lowest <= value <= highest and _is_spelt(token, more_count)
+    allowed[v.MORE_ID] = _needs_more(states, songs[0])
+
+
+@lean_kernel
+def keep_readable(
+    states: np.ndarray,
+    copies: np.ndarray,
+    songs: np.ndarray,
+    starts: Longs,
+    ids: Longs,
+    allowed: Bools,
+) -> None:
+    """Of the pieces whose first id is allowed, keep those that can be read to their end."""
+    for piece in range(len(allowed)):
+        if allowed[piece] and starts[piece + 1] - starts[piece] > 1:
+            copies[_OWN] = states[_OWN]
+            for token in ids[starts[piece] : starts[piece + 1]]:
+                allowed[piece] = allowed[piece] and _read_id(
+                    copies, songs[0], token, np.bool_(False)
+                )

@@ -35,6 +35,11 @@ def _names() -> np.ndarray:
 
 def to_words(ids: ArrayLike) -> list[str]:
     """The words of a sequence that keeps to the grammar."""
+    return list(filter(None, aligned_words(ids)))
+
+
+def aligned_words(ids: ArrayLike) -> list[str]:
+    """Each word at the place of its main id, and an empty string for its other ids."""
     tokens = as_ids(ids)
     words: list[str] = _names()[tokens].tolist()
     joins = _JOINS[tokens]
@@ -52,7 +57,7 @@ def to_words(ids: ArrayLike) -> list[str]:
         elif family >= v.LENGTH:
             head = words[reference].removesuffix("_1") if family == v.LENGTH else words[reference]
             words[reference], words[position] = f"{head}_{text.partition('_')[2]}", ""
-    return list(filter(None, words))
+    return words
 
 
 @lru_cache(maxsize=4096)

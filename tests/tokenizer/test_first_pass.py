@@ -12,7 +12,15 @@ C2 = [{0: 36}]
 def test_a_whole_sequence():
     assert " ".join(to_words(encode_ids(song(bass=C2, melody=[{1: 64}])))) == (
         "start tempo_120 role_bass program_0 role_melody program_0 pitch_36 "
-        "bar meter_4/4 ch_0 bass_+0 t_0.00 ch_1 oct_2 rel_4 s_0 t_1.00 end"
+        "bar meter_4/4 bass_+0 t_0.00 oct_2 rel_4 s_0 t_1.00 end"
+    )
+
+
+def test_a_marker_is_written_only_where_the_channel_is_not_plain():
+    score = song(drums=[{}, {0: 35}], bass=[{0: 36}, {}], melody=[{1: 64}, {2: 62, 3: 65}])
+    assert " ".join(to_words(encode_ids(score))).endswith(
+        "bar meter_4/4 bass_+0 t_0.00 oct_2 rel_4 s_0 t_1.00 "
+        "bar drum_35 t_0.00 ch_2 root_+26 rel_3 s_0 t_2.00 n_+1 ts_1.00 end"
     )
 
 
