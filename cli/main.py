@@ -2,7 +2,9 @@
 
 import atexit
 import gc
+import io
 import os
+import sys
 from importlib import import_module
 from typing import Any
 
@@ -68,5 +70,7 @@ def main(context: click.Context, db: str | None) -> None:
     # Most objects are the libraries' own and live to the end. Searching them for garbage is waste.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace", write_through=False)
     progress = context.with_resource(TerminalProgress())
     context.obj = context.with_resource(Corpus(db, progress))

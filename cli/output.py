@@ -16,12 +16,14 @@ Row = Sequence[Any]
 _ROWS_SAMPLED = 2_000  # they settle a column's width and type; the rest stream
 _WIDEST_PADDING = 60
 _LARGEST_EXACT_DOUBLE = 2**53
+_PLAIN_TYPES = {str, int, float, bool, type(None)}
+_JSON = json.JSONEncoder(default=str, check_circular=False)
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
 
 def print_rows(columns: Sequence[str], rows: Iterable[Row], output_format: str) -> None:
     """Each row has its values in the order of the columns."""
-    remaining = ([_plain(value) for value in row] for row in rows)
+    remaining = ([v if type(v) in _PLAIN_TYPES else _plain(v) for v in row] for row in rows)
     sample = list(islice(remaining, _ROWS_SAMPLED))
     if output_format == "csv":
         lines = ([_csv_cell(value) for value in row] for row in chain([columns], sample, remaining))
@@ -29,14 +31,12 @@ def print_rows(columns: Sequence[str], rows: Iterable[Row], output_format: str) 
     else:
         spell = _json_lines if output_format == "json" else _table_lines
         sys.stdout.writelines(spell(columns, sample, remaining))
-        if not sample and output_format == "table":
-            note("No rows.")
     sys.stdout.flush()
+    if not sample and output_format == "table":
+        note("No rows.")
 
 
 def _plain(value: Any) -> Any:
-    if value is None or isinstance(value, str | int | float):
-        return value
     if isinstance(value, Decimal):
         return int(value) if value.as_tuple().exponent == 0 else float(value)
     if isinstance(value, bytes | memoryview):
@@ -45,7 +45,7 @@ def _plain(value: Any) -> Any:
 
 
 def _csv_cell(value: Any) -> Any:
-    if value is None or isinstance(value, int | float):
+    if type(value) is not str and type(value) in _PLAIN_TYPES:
         return value
     text = printable(str(value))
     return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text
@@ -62,7 +62,7 @@ def _json_lines(
     opening = "[\n"
     for row in chain(sample, rest):
         record = dict(zip(columns, map(_json_value, row, hashes), strict=True))
-        yield opening + json.dumps(record, default=str)
+        yield opening + _JSON.encode(record)
         opening = ",\n"
     yield "\n]\n" if sample else "[]\n"
 
@@ -72,9 +72,9 @@ def _is_long(value: Any) -> bool:
 
 
 def _json_value(value: Any, is_hash: bool) -> Any:
-    if (is_hash and type(value) is int) or _is_long(value):
-        return str(value)
-    return None if isinstance(value, float) and not math.isfinite(value) else value
+    if type(value) is int:
+        return str(value) if is_hash or abs(value) > _LARGEST_EXACT_DOUBLE else value
+    return None if type(value) is float and not math.isfinite(value) else value
 
 
 def _table_lines(
@@ -95,6 +95,8 @@ def _table_lines(
 
 
 def _table_cell(value: Any) -> str:
+    if type(value) is int:
+        return str(value)
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, float):

@@ -37,7 +37,6 @@ def songs(
     corpus: Corpus, where: SongFilter, sort: str, limit: int | None, output_format: str
 ) -> None:
     """List songs. A table shows the main columns; JSON and CSV give all."""
-    rows = corpus.songs(where, sort=sort, limit=limit)
-    if output_format == "table":
-        rows = rows.only(*_TABLE_COLUMNS, sort.removeprefix("-"))
+    columns = (*_TABLE_COLUMNS, sort.removeprefix("-")) if output_format == "table" else ()
+    rows = corpus.songs(where, sort=sort, limit=limit, columns=columns)
     print_rows(rows.columns, rows.values, output_format)

@@ -19,5 +19,5 @@ def sql(corpus: Corpus, query: str, output_format: str) -> None:
 
     The main tables are files, songs, channels, measures, cells, patterns, bags and refs.
     """
-    rows = corpus.sql(sys.stdin.read() if query == "-" else query)
+    rows = corpus.sql(sys.stdin.read().lstrip("\ufeff") if query == "-" else query)
     print_rows(rows.columns, rows.values, output_format)

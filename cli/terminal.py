@@ -20,6 +20,8 @@ _SECONDS_PER_LOG_LINE = 10
 
 def printable(text: str) -> str:
     """Text from files, with whatever a terminal would obey spelt out."""
+    if text.isprintable():
+        return text
     return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
@@ -73,13 +73,20 @@ class Corpus:
 
         return update_index(self.database, jobs, self.progress)
 
-    def songs(self, where: Where = None, *, sort: str = "id", limit: int | None = None) -> Rows:
+    def songs(
+        self,
+        where: Where = None,
+        *,
+        sort: str = "id",
+        limit: int | None = None,
+        columns: Sequence[str] = (),
+    ) -> Rows:
         """The live songs that pass a filter. A `sort` of "-tempo" puts the fastest first."""
         from corpus.store.filters import SongFilter
         from corpus.store.query import select_rows
         from corpus.store.songs import list_songs
 
-        return select_rows(self.database, list_songs(SongFilter.parse(where), sort, limit))
+        return select_rows(self.database, list_songs(SongFilter.parse(where), sort, limit, columns))
 
     def song_ids(self, where: Where = None) -> list[int]:
         from corpus.store.filters import SongFilter

@@ -43,7 +43,8 @@ def read_metadata(file: Location) -> Metadata:
     from ftfy import guess_bytes
 
     try:
-        text = guess_bytes(Path(file).read_bytes())[0].lstrip("\ufeff")
+        text = unicodedata.normalize("NFC", guess_bytes(Path(file).read_bytes())[0])
+        text = text.replace("\ufeff", "")
         return _from_json(text) if text.lstrip().startswith("{") else _from_csv(text)
     except OSError as error:
         raise CorpusError(f"cannot read {file}: {error.strerror}") from error
@@ -77,19 +78,23 @@ def _records(text: str) -> Iterator[tuple[int, dict[str, str]]]:
     """Each row's line number and values. The delimiter is the one that yields a header."""
     for delimiter in ",;\t|":
         rows = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
-        for header in islice(rows, _ROWS_ABOVE_HEADER):
-            if not (places := _places(header)):
-                continue
-            for row in rows:
-                if any(cell.strip() for cell in row[len(header) :]):
-                    raise ValueError(
-                        f"line {rows.line_num} has more values than the header; "
-                        f"put quotes around any that holds {delimiter!r}"
-                    )
-                cells = [storable(" ".join(cell.split())) for cell in row] + [""] * len(header)
-                yield rows.line_num, {name: cells[place] for name, place in places.items()}
-            return
-    raise ValueError("it needs a header with a column md5 or path, and a column artist or title")
+        if header := next(filter(_places, islice(rows, _ROWS_ABOVE_HEADER)), None):
+            break
+    else:
+        raise ValueError("it needs a header with a column md5 or path, and one artist or title")
+    places = _places(header)
+    for row in filter(header.__ne__, rows):
+        if any(cell.strip() for cell in row[len(header) :]):
+            remedy = f"put quotes around any that holds {delimiter!r}"
+            raise ValueError(f"line {rows.line_num} has more values than the header; {remedy}")
+        cells = dict(enumerate(row))
+        record = {name: cells.get(place, "") for name, place in places.items()}
+        # A quote left open swallows the rows below it.
+        if any(
+            "\n" in value and delimiter in value.partition("\n")[2] for value in record.values()
+        ):
+            raise ValueError(f"line {rows.line_num}: a quote above it is not closed")
+        yield rows.line_num, {name: storable(" ".join(v.split())) for name, v in record.items()}
 
 
 def _places(header: list[str]) -> dict[str, int]:
@@ -108,7 +113,8 @@ def _key(text: str) -> str:
     if MD5.fullmatch(text.lower()):
         return text.lower()
     path = unicodedata.normalize("NFC", " ".join(text.split())).replace("\\", "/")
-    return re.sub(r"^(\.{0,2}/)+", "", path.replace("!/", "/"))
+    path = path.replace("!/", "/").replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
+    return re.sub(r"^(\.{0,2}/)+", "", path)
 
 
 def apply_metadata(database: Database, metadata: Metadata) -> MetadataReport:
@@ -118,24 +124,28 @@ def apply_metadata(database: Database, metadata: Metadata) -> MetadataReport:
     )
     with database.write(lock="register") as connection:
         matches = defaultdict(list)
-        for row in connection.execute(query):
-            if key := next((k for k in (row.md5, *_endings(row.path)) if k in metadata), None):
+        stored = connection.execute(query.order_by(paths.c.id)).all()
+        for row in stored:
+            if key := next((k for k in _keys(row.md5, row.path) if k in metadata), None):
                 matches[key].append(row)
         clear = {key: rows for key, rows in matches.items() if len({r.md5 for r in rows}) == 1}
         changes, renamed = [], set()
-        for key, rows in clear.items():
-            for row in rows:
-                name = Name(metadata[key].artist or row.artist, metadata[key].title or row.title)
-                if name != (row.artist, row.title):
-                    changes.append({"path_id": row.id, **name._asdict()})
-                    renamed.add(row.source_id)
+        by_content = {rows[0].md5: metadata[key] for key, rows in clear.items()}
+        by_path = {row.id: metadata[key] for key, rows in clear.items() for row in rows}
+        for row in (row for row in stored if row.md5 in by_content):
+            given = by_path.get(row.id, by_content[row.md5])  # an unlisted copy follows
+            name = Name(given.artist or row.artist, given.title or row.title)
+            if name != (row.artist, row.title):
+                changes.append({"path_id": row.id, **name._asdict()})
+                renamed.add(row.source_id)
         if changes:
             connection.execute(update(paths).where(paths.c.id == bindparam("path_id")), changes)
             refresh_songs(connection, sorted(renamed))
     return MetadataReport(len(clear), len(metadata) - len(matches), len(matches) - len(clear))
 
 
-def _endings(path: str) -> Iterator[str]:
-    """The longest first."""
+def _keys(md5: str, path: str) -> Iterator[str]:
+    """All that a file may be listed under, the most telling first."""
+    yield md5
     parts = _key(path).split("/")
-    return ("/".join(parts[start:]) for start in range(len(parts)))
+    yield from ("/".join(parts[start:]) for start in range(len(parts)))

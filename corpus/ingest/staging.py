@@ -18,37 +18,44 @@ from corpus.store.schema import bags, patterns, staged_ir
 from corpus.tokenizer import ir_table
 from corpus.tokenizer.model import Encoding, IrTable
 
-_RANGES = 16  # shards below this hold patterns, and the next as many hold bags
-_RANGE_STARTS = np.arange(_RANGES, dtype=np.int64) * (2**63 // _RANGES)
-_BYTES_PER_ROUND = 48 * 2**20
+# Enough ranges that all of Lakh takes one round each. A second one splits the first one's pages.
+_RANGE_COUNTS = {patterns: 32, bags: 4}
+_SHARD_TABLES = [table for table, count in _RANGE_COUNTS.items() for _ in range(count)]
+_BYTES_PER_ROUND = 128 * 2**20
+_ROWS_PER_COMMIT = 2**16
 
 
 def staged_columns(encodings: Sequence[Encoding]) -> Columns:
     """The rows of `staged_ir` for a batch."""
     blobs: dict[int, bytes] = {}
-    for place, tables in enumerate(zip(*((e.patterns, e.bags) for e in encodings), strict=True)):
-        merged = ir_table.merge(tables)
-        bounds = [*np.searchsorted(merged.ids, _RANGE_STARTS).tolist(), len(merged.ids)]
-        for shard, (start, stop) in enumerate(pairwise(bounds), place * _RANGES):
+    for table, count in _RANGE_COUNTS.items() if encodings else ():
+        merged = ir_table.merge([getattr(encoding, table.name) for encoding in encodings])
+        lowest_ids = np.arange(count) * (2**63 // count)
+        bounds = [*np.searchsorted(merged.ids, lowest_ids).tolist(), len(merged.ids)]
+        for shard, (start, stop) in enumerate(pairwise(bounds), _SHARD_TABLES.index(table)):
             if start < stop:
                 blobs[shard] = _pack(merged, start, stop)
     return {"shard": list(blobs), "zstd": list(blobs.values())}
 
 
 def merge_shard(database: Database, shard: int) -> None:
-    """Move a shard's entries to `patterns` or `bags`. It is safe to run twice at once."""
-    target = patterns if shard < _RANGES else bags
+    """Move a shard's entries to `patterns` or `bags`. It is safe to run twice, also at once."""
+    target = _SHARD_TABLES[shard]
     while True:
         with database.read() as connection:
             staged = _read_round(connection, shard)
             if not staged:
                 return
-            merged = ir_table.merge(list(staged.values()))
-            new = ir_table.select(merged, _missing(connection, target, merged.ids))
-        columns: Columns = {"id": new.ids, "ir": ir_table.texts(new)}
+            blob_ids = list(staged)
+            merged = ir_table.merge([staged.pop(blob_id) for blob_id in blob_ids])
+            missing = _missing(connection, target, merged.ids)
+        for start in range(0, len(missing), _ROWS_PER_COMMIT):
+            new = ir_table.select(merged, missing[start : start + _ROWS_PER_COMMIT])
+            columns: Columns = {"id": new.ids, "ir": ir_table.texts(new)}
+            with database.write(lock=f"merge {shard}") as connection:
+                append(connection, target, columns, "DO NOTHING")
         with database.write(lock=f"merge {shard}") as connection:
-            append(connection, target, columns, "DO NOTHING")
-            for chunk in chunks(list(staged)):
+            for chunk in chunks(blob_ids):
                 connection.execute(delete(staged_ir).where(staged_ir.c.id.in_(chunk)))
 
 

@@ -33,10 +33,6 @@ class Rows:
     def __iter__(self) -> Iterator[dict[str, Any]]:
         return (dict(zip(self.columns, row, strict=True)) for row in self.values)
 
-    def only(self, *columns: str) -> "Rows":
-        places = {name: self.columns.index(name) for name in columns}
-        return Rows(list(places), ([row[p] for p in places.values()] for row in self.values))
-
 
 def select_rows(database: Database, query: Select[*tuple[Any, ...]]) -> Rows:
     def values() -> Iterator[Sequence[Any]]:

@@ -33,13 +33,17 @@ def song_ids(connection: Connection, song_filter: SongFilter) -> list[int]:
     return list(connection.scalars(query))
 
 
-def list_songs(song_filter: SongFilter, sort: str, limit: int | None) -> Select[*tuple[Any, ...]]:
-    """`sort` is a field, with a minus sign for descending order."""
+def list_songs(
+    song_filter: SongFilter, sort: str, limit: int | None, columns: Sequence[str]
+) -> Select[*tuple[Any, ...]]:
+    """`sort` is a field, with a minus sign for descending order. No columns means all."""
     field = FIELDS.get(sort.removeprefix("-"))
     if field is None:
         raise CorpusError(f"cannot sort by '{sort}'; choose from {', '.join(FIELDS)}")
+    if unknown := set(columns) - FIELDS.keys():
+        raise CorpusError(f"songs have no '{min(unknown)}'; choose from {', '.join(FIELDS)}")
     order = (field.desc() if sort.startswith("-") else field.asc()).nulls_last()
-    query = select(*(column for column in songs.c if column is not songs.c.live))
+    query = select(*(FIELDS[name].label(name) for name in dict.fromkeys(columns or FIELDS)))
     ordered = query.order_by(songs.c.id) if sort == "id" else query.order_by(order, songs.c.id)
     return ordered.where(song_filter.condition()).limit(limit)
 

@@ -90,10 +90,19 @@ def test_two_ingests_at_once(corpus, database, folder, undisturbed):
 def test_batch_size_and_merge_rounds_change_nothing(corpus, folder, undisturbed, monkeypatch):
     monkeypatch.setattr(pending, "SONGS_PER_BATCH", 41)
     monkeypatch.setattr(staging, "_BYTES_PER_ROUND", 500)
+    monkeypatch.setattr(staging, "_ROWS_PER_COMMIT", 1)
     corpus.ingest(sorted(folder.iterdir())[:100], index=False)
     corpus.ingest(folder, jobs=3, index=False)
     assert content(corpus) == undisturbed
     assert query(corpus, "SELECT * FROM staged_ir") == []
+
+
+def test_after_a_merge_that_failed(corpus, folder, undisturbed, monkeypatch):
+    with monkeypatch.context() as patch, pytest.raises(CorpusError, match="worker process died"):
+        patch.setattr(staging, "delete", lambda _: crash())
+        corpus.ingest(folder, index=False)
+    assert corpus.ingest(index=False).file_count == 0
+    assert content(corpus) == undisturbed
 
 
 def crash():
