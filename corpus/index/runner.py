@@ -7,7 +7,7 @@ from functools import partial
 from sqlalchemy import Connection, select
 
 from corpus.errors import CorpusError
-from corpus.index import songs
+from corpus.index import reuse, songs
 from corpus.index.stage import Stage, Tally, Unit
 from corpus.pool import parallel_map
 from corpus.progress import SILENT, Progress
@@ -18,6 +18,10 @@ from corpus.store.database import Database
 STAGES: tuple[Stage, ...] = (
     songs.FORGETTING,
     songs.INDEXING,
+    songs.STORING_TEXT,
+    reuse.NEW_FAMILIES,
+    reuse.MOVES,
+    reuse.COUNTING,
 )
 
 

@@ -2,15 +2,30 @@
 
 from collections.abc import Sequence
 
-from sqlalchemy import Connection, Table, select
+import numpy as np
+from sqlalchemy import Connection, Table, delete, select
 
 from corpus.errors import CorpusError
+from corpus.index import reuse
+from corpus.index.fingerprints import fingerprints
 from corpus.index.model import EncodedSong
-from corpus.ingest import pipeline
+from corpus.index.postings import Uses, join_uses
+from corpus.index.repetition import tally_song
+from corpus.index.songs import SONGS_PER_UNIT
+from corpus.index.uses import song_uses
+from corpus.ingest import pipeline, staging
 from corpus.progress import SILENT, Progress
 from corpus.store.blobs import unpack_ids
-from corpus.store.bulk import Columns, rows_where_in
-from corpus.store.schema import indexed_songs, songs, tokens
+from corpus.store.bulk import Columns, append, chunks, rows_where_in
+from corpus.store.schema import (
+    indexed_songs,
+    rhythms,
+    song_tallies,
+    songs,
+    staged_ir,
+    staged_uses,
+    tokens,
+)
 from corpus.store.song_rows import Song, kinds_of
 from corpus.tokenizer import VERSION
 from corpus.tokenizer.decoder import decode
@@ -22,13 +37,35 @@ def index_rows(batch: Sequence[EncodedSong]) -> dict[Table, Columns]:
 
     An ingest calls this on the songs it has in hand, and `corpus index` on stored ones.
     """
+    ids = np.array([song.id for song in batch])
+    prints = [fingerprints(song.score) for song in batch]
+    tallies = np.array([*map(tally_song, batch, prints)])
+    uses, rhythm_tables = zip(*map(song_uses, batch, prints), strict=True)
     return {
-        indexed_songs: {"song_id": [song.id for song in batch]},
+        indexed_songs: {"song_id": ids},
+        song_tallies: dict(zip(song_tallies.c.keys(), [ids, *tallies.T], strict=True)),
+        staged_uses: reuse.staged_columns(join_uses(uses)),
+        staged_ir: staging.staged_columns({rhythms: rhythm_tables}),
     }
 
 
 def forget(connection: Connection, ids: Sequence[int]) -> None:
     """Undo `index_rows` for indexed songs. Their rows in `songs` and `tokens` are still there."""
+    try:
+        for chunk in chunks(ids, SONGS_PER_UNIT):
+            append(connection, staged_uses, reuse.staged_columns(stored_uses(connection, chunk)))
+    except CorpusError:
+        # Tokens that are damaged or from another version no longer say where a song was counted.
+        reuse.clear_counts(connection)
+        ids = connection.scalars(select(indexed_songs.c.song_id)).all()
+    for chunk in chunks(ids):
+        for table in (indexed_songs, song_tallies):
+            connection.execute(delete(table).where(table.c.song_id.in_(chunk)))
+
+
+def stored_uses(connection: Connection, ids: Sequence[int]) -> Uses:
+    batch = load_songs(connection, ids)
+    return join_uses([song_uses(song, fingerprints(song.score))[0] for song in batch])
 
 
 def from_ingest(song: Song) -> EncodedSong:

@@ -2,16 +2,16 @@
 
 from collections.abc import Sequence
 
-from sqlalchemy import Connection, Select, delete, exists, select
+from sqlalchemy import Connection, Select, Table, exists, select
 
 from corpus.index.stage import Stage, Tally
 from corpus.progress import Progress
 from corpus.store.bulk import append, chunks, rows_where_in
 from corpus.store.database import Database
-from corpus.store.schema import indexed_songs, songs
+from corpus.store.schema import indexed_songs, songs, staged_ir
 from corpus.store.songs import lock_sources
 
-_SONGS_PER_UNIT = 96
+SONGS_PER_UNIT = 96
 
 _unindexed = select(songs.c.id).where(
     songs.c.live, ~exists().where(indexed_songs.c.song_id == songs.c.id)
@@ -32,8 +32,6 @@ def forget_songs(connection: Connection, ids: Sequence[int]) -> int:
         from corpus.index.song_data import forget
 
         forget(connection, held)
-        for chunk in chunks(held):
-            connection.execute(delete(indexed_songs).where(indexed_songs.c.song_id.in_(chunk)))
     return len(held)
 
 
@@ -62,6 +60,22 @@ def _index(database: Database, ids: list[int]) -> Tally:
     return {"songs indexed": len(batch)}
 
 
+def _store_text(database: Database, shard: int) -> None:
+    from corpus.ingest.staging import merge_shard
+
+    merge_shard(database, shard)
+
+
+def _warm_up_texts(progress: Progress) -> None:
+    from corpus.ingest import pipeline
+
+    pipeline.warm_up(progress)
+
+
+def shards_of(connection: Connection, staged: Table) -> list[int]:
+    return sorted(connection.scalars(select(staged.c.shard).distinct()))
+
+
 def _among(connection: Connection, query: Select[int], ids: Sequence[int]) -> list[int]:
     rows = rows_where_in(connection, query, query.selected_columns[0], ids)
     return sorted(row[0] for row in rows)
@@ -69,7 +83,7 @@ def _among(connection: Connection, query: Select[int], ids: Sequence[int]) -> li
 
 def in_units(connection: Connection, query: Select[int]) -> list[Sequence[int]]:
     """The songs that a query finds, in batches."""
-    return list(chunks(sorted(connection.scalars(query)), _SONGS_PER_UNIT))
+    return list(chunks(sorted(connection.scalars(query)), SONGS_PER_UNIT))
 
 
 def warm_up(progress: Progress) -> None:
@@ -81,3 +95,6 @@ def warm_up(progress: Progress) -> None:
 
 FORGETTING = Stage("Taking songs out", lambda c: in_units(c, _departed), _forget, warm_up)
 INDEXING = Stage("Indexing songs", lambda c: in_units(c, _unindexed), _index, warm_up)
+STORING_TEXT = Stage(
+    "Storing patterns", lambda c: shards_of(c, staged_ir), _store_text, _warm_up_texts
+)

@@ -45,12 +45,14 @@ def process_batch(
         # Rows are made before the transaction, in which other writers to SQLite must wait.
         batch = [result for result in results.values() if isinstance(result, Song)]
         tables = _tables(batch, md5s, kinds)
-        if index and batch:
-            tables |= song_data.index_rows([*map(song_data.from_ingest, batch)])
+        indexed = [song_data.from_ingest(song) for song in batch if index]
+        index_tables = song_data.index_rows(indexed) if indexed else {}
         with database.write() as connection:
             statuses = lock_sources(connection, list(results))
             if all(status == PENDING for status in statuses.values()):
                 _write(connection, tables, {id_: _verdict(r) for id_, r in results.items()})
+                for table, columns in index_tables.items():
+                    append(connection, table, columns)
                 return
         results = {id_: result for id_, result in results.items() if statuses[id_] == PENDING}
 
@@ -70,7 +72,12 @@ def _tables(batch: list[Song], md5s: dict[int, str], kinds: Sequence[str]) -> di
             "song_id": [song.id for song in batch],
             "zstd": [pack_ids(song.encoding.ids) for song in batch],
         },
-        schema.staged_ir: staged_columns([song.encoding for song in batch]),
+        schema.staged_ir: staged_columns(
+            {
+                schema.patterns: [song.encoding.patterns for song in batch],
+                schema.bags: [song.encoding.bags for song in batch],
+            }
+        ),
         **song_tables(batch),
     }
 

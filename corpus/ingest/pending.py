@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlalchemy import select, update
 
-from corpus.index.songs import forget_songs
+from corpus.index.songs import forget_songs, shards_of
 from corpus.store.bulk import rows_where_in
 from corpus.store.database import Database
 from corpus.store.schema import PENDING, REJECTED, sources, staged_ir
@@ -52,7 +52,7 @@ def record_death(database: Database, ids: Sequence[int], cause: str) -> list[lis
 def staged_shards(database: Database) -> list[int]:
     """The shards that `staging.merge_shard` has yet to merge."""
     with database.read() as connection:
-        return sorted(connection.scalars(select(staged_ir.c.shard).distinct()))
+        return shards_of(connection, staged_ir)
 
 
 def _batches(rows: Iterable[Any]) -> list[list[int]]:

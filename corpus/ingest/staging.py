@@ -1,10 +1,10 @@
-"""Patterns and bags reach their tables in two steps, because their ids are random.
+"""Patterns, bags and rhythms reach their tables in two steps, because their ids are random.
 
 Each batch stages its own as one blob per range of ids. A merge then takes a range at a time,
 spells each new entry once, and inserts in order.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -14,22 +14,24 @@ from corpus.arrays import Longs
 from corpus.store.blobs import compress, decompress
 from corpus.store.bulk import Columns, append, chunks, rows_where_in
 from corpus.store.database import Database
-from corpus.store.schema import bags, patterns, staged_ir
+from corpus.store.schema import bags, patterns, rhythms, staged_ir
 from corpus.tokenizer import ir_table
-from corpus.tokenizer.model import Encoding, IrTable
+from corpus.tokenizer.model import IrTable
 
 # Enough ranges that all of Lakh takes one round each. A second one splits the first one's pages.
-_RANGE_COUNTS = {patterns: 32, bags: 4}
+_RANGE_COUNTS = {patterns: 32, bags: 4, rhythms: 2}
 _SHARD_TABLES = [table for table, count in _RANGE_COUNTS.items() for _ in range(count)]
 _BYTES_PER_ROUND = 128 * 2**20
 _ROWS_PER_COMMIT = 2**16
 
 
-def staged_columns(encodings: Sequence[Encoding]) -> Columns:
-    """The rows of `staged_ir` for a batch."""
+def staged_columns(entries: Mapping[Table, Sequence[IrTable]]) -> Columns:
+    """The rows of `staged_ir` for a batch, from each target's entries by song."""
     blobs: dict[int, bytes] = {}
-    for table, count in _RANGE_COUNTS.items() if encodings else ():
-        merged = ir_table.merge([getattr(encoding, table.name) for encoding in encodings])
+    for table, by_song in entries.items():
+        if not by_song:
+            continue
+        merged, count = ir_table.merge(by_song), _RANGE_COUNTS[table]
         lowest_ids = np.arange(count) * (2**63 // count)
         bounds = [*np.searchsorted(merged.ids, lowest_ids).tolist(), len(merged.ids)]
         for shard, (start, stop) in enumerate(pairwise(bounds), _SHARD_TABLES.index(table)):

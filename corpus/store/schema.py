@@ -17,11 +17,13 @@ from sqlalchemy import (
     case,
     cast,
     func,
+    literal,
     select,
+    text,
 )
 from sqlalchemy.schema import CreateView
 
-from corpus.score.model import STEPS_PER_QUARTER
+from corpus.score.model import DRUMS, STEPS_PER_QUARTER
 from corpus.tokenizer.model import ABSENT, KINDS
 
 REVISION = "0001"  # the newest migration
@@ -134,8 +136,9 @@ cells = Table(
 
 patterns = Table("patterns", metadata, key("id", Long), required("ir", Text))
 bags = Table("bags", metadata, key("id", Long), required("ir", Text))
+rhythms = Table("rhythms", metadata, key("id", Long), required("ir", Text))
 
-# Patterns and bags on their way to the two tables above. Empty between ingests.
+# Entries on their way to the three tables above. Empty between ingests.
 staged_ir = Table(
     "staged_ir",
     metadata,
@@ -184,6 +187,50 @@ indexed_songs = Table(
     Column("counted_family", Integer),  # its family, as the reuse counts know it
 )
 
+TALLY_COLUMNS = 227  # `index.tallies` says what they count
+song_tallies = Table(
+    "song_tallies",
+    metadata,
+    key("song_id"),
+    *(required(f"n{place}", Integer) for place in range(TALLY_COLUMNS)),
+)
+
+
+def _counts(name: str) -> Table:
+    reused = text("family_count > 1")
+    return Table(
+        name,
+        metadata,
+        key("id", Long),
+        required("size", SmallInteger),
+        required("roles", SmallInteger),  # a bit for each
+        required("cell_count", BigInteger),
+        required("song_count", Integer),
+        required("family_count", Integer),
+        required("first_song_id", Integer),
+        required("postings", LargeBinary),  # see `index.postings`
+        Index(f"{name}_by_songs", "song_count"),
+        Index(f"{name}_by_families", "family_count", sqlite_where=reused, postgresql_where=reused),
+    )
+
+
+reuse_counts = tuple(
+    _counts(f"{each}_counts") for each in ("pattern", "bag", "rhythm", "progression")
+)
+
+# Postings on their way to the tables above. Empty while the index is current.
+staged_uses = Table(
+    "staged_uses",
+    metadata,
+    Column("id", Long, primary_key=True),
+    required("shard", SmallInteger),
+    required("zstd", LargeBinary),
+    Index("staged_uses_by_shard", "shard", "id"),
+)
+
+# How often each shard has been merged, so that of two merges at once only one commits.
+reuse_shards = Table("reuse_shards", metadata, key("shard"), required("merges", Integer))
+
 
 def _view(name: str, *columns: Any, source: Any) -> Table:
     return CreateView(select(*columns).select_from(source), name, metadata=metadata).table
@@ -229,3 +276,30 @@ refs = _view(
     *packed_refs.c["source_measure", "length", "semitones"],
     source=packed_refs,
 )
+
+
+def _reuse(name: str, size: str, counts: Table, texts: Table | None, *where: Any) -> Table:
+    """`ir` is a subquery and not a join, so that it is looked up only for the rows shown."""
+    if texts is None:
+        ir: Any = literal("0")
+        for digit in (counts.c.id // 144, counts.c.id // 12 % 12, counts.c.id % 12):
+            ir = ir + " " + cast(digit, Text)
+    else:
+        ir = select(texts.c.ir).where(texts.c.id == counts.c.id).scalar_subquery()
+    query = select(
+        counts.c.id.label(counts.name.replace("counts", "id")),
+        ir.label("ir"),
+        counts.c.size.label(size),
+        *counts.c["cell_count", "song_count", "family_count", "first_song_id"],
+    )
+    return CreateView(query.where(*where), name, metadata=metadata).table
+
+
+pattern_counts, bag_counts, rhythm_counts, progression_counts = reuse_counts
+pattern_reuse = _reuse("pattern_reuse", "note_count", pattern_counts, patterns)
+groove_reuse = _reuse(
+    "groove_reuse", "note_count", pattern_counts, patterns, pattern_counts.c.roles == 1 << DRUMS
+)
+bag_reuse = _reuse("bag_reuse", "pitch_count", bag_counts, bags)
+rhythm_reuse = _reuse("rhythm_reuse", "onset_count", rhythm_counts, rhythms)
+progression_reuse = _reuse("progression_reuse", "root_count", progression_counts, None)

@@ -17,6 +17,7 @@ def upgrade() -> None:
     _create_grid()
     _create_ir()
     _create_index()
+    _create_reuse()
 
 
 def _keys(**types: Any) -> list[sa.Column[Any]]:
@@ -139,7 +140,7 @@ def _create_grid() -> None:
 
 
 def _create_ir() -> None:
-    for name in ("patterns", "bags"):
+    for name in ("patterns", "bags", "rhythms"):
         op.create_table(name, *_keys(id=Long), *_required(sa.Text, "ir"))
     op.create_table(
         "staged_ir",
@@ -151,7 +152,50 @@ def _create_ir() -> None:
     )
 
 
+def _create_reuse() -> None:
+    reused = sa.text("family_count > 1")
+    for name in ("pattern_counts", "bag_counts", "rhythm_counts", "progression_counts"):
+        op.create_table(
+            name,
+            *_keys(id=Long),
+            *_required(sa.SmallInteger, "size", "roles"),
+            *_required(sa.BigInteger, "cell_count"),
+            *_required(sa.Integer, "song_count", "family_count", "first_song_id"),
+            *_required(sa.LargeBinary, "postings"),
+            sa.Index(f"{name}_by_songs", "song_count"),
+            sa.Index(
+                f"{name}_by_families", "family_count", sqlite_where=reused, postgresql_where=reused
+            ),
+        )
+    op.create_table(
+        "staged_uses",
+        sa.Column("id", Long, primary_key=True),
+        *_required(sa.SmallInteger, "shard"),
+        *_required(sa.LargeBinary, "zstd"),
+        sa.Index("staged_uses_by_shard", "shard", "id"),
+    )
+    op.create_table("reuse_shards", *_keys(shard=sa.Integer), *_required(sa.Integer, "merges"))
+    for view, kind, size, where in (
+        ("pattern", "pattern", "note_count", ""),
+        ("groove", "pattern", "note_count", "WHERE roles = 1"),
+        ("bag", "bag", "pitch_count", ""),
+        ("rhythm", "rhythm", "onset_count", ""),
+        ("progression", "progression", "root_count", ""),
+    ):
+        ir = f"(SELECT ir FROM {kind}s WHERE {kind}s.id = counts.id)"
+        if kind == "progression":
+            ir = "'0 ' || (id / 144) || ' ' || (id / 12 % 12) || ' ' || (id % 12)"
+        op.execute(f"""
+            CREATE VIEW {view}_reuse AS
+            SELECT id AS {kind}_id, {ir} AS ir, size AS {size},
+                cell_count, song_count, family_count, first_song_id
+            FROM {kind}_counts AS counts {where}
+        """)
+
+
 def _create_index() -> None:
     op.create_table(
         "indexed_songs", *_keys(song_id=sa.Integer), *_optional(sa.Integer, "counted_family")
     )
+    tallies = (f"n{place}" for place in range(227))
+    op.create_table("song_tallies", *_keys(song_id=sa.Integer), *_required(sa.Integer, *tallies))

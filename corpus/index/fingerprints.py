@@ -1,0 +1,91 @@
+"""Hashes of a song's cells, and a table in which kernels look them up."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from corpus.arrays import Ints, Longs
+from corpus.kernel import lean_kernel, subkernel
+from corpus.score.model import Score
+
+UNSEEN = -1
+_ODD = np.uint64(0xD6E8FEB86659FD93)
+_HALF = np.uint64(32)
+_ONE = np.uint64(1)
+
+
+class Fingerprints(NamedTuple):
+    """Per cell of the grid. All are 0 where it is silent."""
+
+    notes: Longs
+    shapes: Longs  # the same in any transposition
+    rhythms: Longs
+    sketches: Longs  # each note sets one of 64 bits
+
+
+class Memo(NamedTuple):
+    """A hash table from positive keys to numbers."""
+
+    keys: Longs
+    values: Ints
+
+
+def fingerprints(score: Score) -> Fingerprints:
+    prints = Fingerprints(*np.zeros((4, len(score.cell_starts) - 1), np.int64))
+    _hash_cells(score, prints)
+    return prints
+
+
+def new_memo(entries: int) -> Memo:
+    size = 1 << (3 * entries // 2).bit_length()
+    return Memo(np.zeros(size, np.int64), np.empty(size, np.int32))
+
+
+@subkernel
+def combine(key: int, value: int) -> int:
+    """A positive hash of both."""
+    mixed = (np.uint64(key) * _ODD + np.uint64(value) + _ONE) * _ODD
+    return np.int64(((mixed ^ (mixed >> _HALF)) * _ODD) >> _ONE | _ONE)  # type: ignore[return-value]
+
+
+@subkernel
+def slot_of(memo: Memo, key: int) -> int:
+    """Where the key's value is. A new key is added, with the value UNSEEN."""
+    mask = len(memo.keys) - 1
+    slot = (key >> 24) & mask
+    while memo.keys[slot] != key:
+        if memo.keys[slot] == 0:
+            memo.keys[slot], memo.values[slot] = key, UNSEEN
+        else:
+            slot = (slot + 1) & mask
+    return slot
+
+
+@subkernel
+def exchange(memo: Memo, key: int, value: int) -> int:
+    """Store a value, and return the one it replaces."""
+    slot = slot_of(memo, key)
+    previous, memo.values[slot] = memo.values[slot], value
+    return int(previous)
+
+
+@lean_kernel
+def _hash_cells(score: Score, prints: Fingerprints) -> None:
+    steps, pitches = score.steps, score.pitches
+    for cell in range(len(prints.notes)):
+        start, stop = score.cell_starts[cell], score.cell_starts[cell + 1]
+        if start == stop:
+            continue
+        # Sums of hashes, which unlike chains need not wait for one another.
+        shape = rhythm = sketch = 0
+        previous_step = -1
+        for onset in range(start, stop):
+            step, pitch = int(steps[onset]), int(pitches[onset])
+            shape += combine(step, 128 + pitch - pitches[start])
+            rhythm += combine(step, step) * (step != previous_step)
+            sketch |= 1 << ((step * 131 + pitch) * 40503 >> 10 & 63)
+            previous_step = step
+        prints.shapes[cell] = combine(shape, stop - start)
+        prints.notes[cell] = combine(shape, pitches[start])
+        prints.rhythms[cell] = combine(rhythm, rhythm >> 32)
+        prints.sketches[cell] = sketch
