@@ -13,6 +13,7 @@ from corpus.ingest import batch, pending, pipeline, staging
 from corpus.ingest.batch import process_batch
 from corpus.ingest.discover import discover
 from corpus.ingest.register import register
+from corpus.store import database as database_module
 from corpus.store.migrate import open_database
 from corpus.store.schema import songs, sources
 from tests.corpora import content, query, start, tune, wait_until, write_files
@@ -75,6 +76,17 @@ def test_after_running_out_of_space(tmp_path, folder, undisturbed):
         assert process.communicate()[1].endswith("free some disk space and run the command again\n")
     assert process.returncode == 1
     with Corpus(tmp_path / "corpus.db") as corpus:
+        corpus.ingest(folder, index=False)
+        assert content(corpus) == undisturbed
+
+
+@pytest.mark.parametrize("pages", [5, 50, 100])
+def test_after_the_database_was_full(tmp_path, folder, undisturbed, monkeypatch, pages):
+    pragmas = (*database_module._SQLITE_PRAGMAS, f"max_page_count = {pages}")
+    with Corpus(tmp_path / "corpus.db") as corpus:
+        with monkeypatch.context() as patch, pytest.raises(CorpusError, match="is full; free"):
+            patch.setattr(database_module, "_SQLITE_PRAGMAS", pragmas)
+            corpus.ingest(folder, index=False)
         corpus.ingest(folder, index=False)
         assert content(corpus) == undisturbed
 
