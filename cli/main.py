@@ -22,8 +22,11 @@ COMMANDS = {
     "decode": ("convert", "Turn tokens into a MIDI file."),
     "show": ("show", "Show a song's tokens by measure and channel."),
     "songs": ("songs", "List songs."),
+    "stats": ("stats", "Print statistics of repetition and reuse."),
+    "patterns": ("stats", "List the most reused patterns."),
     "sql": ("sql", "Run a read-only SQL query."),
     "export": ("export", "Write a training set."),
+    "remove": ("remove", "Take songs out of the corpus."),
     "verify": ("verify", "Check stored songs against their sources."),
 }
 

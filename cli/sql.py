@@ -17,7 +17,8 @@ from corpus.cli.output import print_rows
 def sql(corpus: Corpus, query: str, output_format: str) -> None:
     """Run one SQL statement that only reads. With - as QUERY, take it from standard input.
 
-    The main tables are files, songs, channels, measures, cells, patterns, bags and refs.
+    The main tables are files, songs, channels, measures, cells, patterns, bags, refs and
+    pattern_reuse.
     """
     rows = corpus.sql(sys.stdin.read().lstrip("\ufeff") if query == "-" else query)
     print_rows(rows.columns, rows.values, output_format)

@@ -11,6 +11,7 @@ from corpus.progress import SILENT, Progress
 
 if TYPE_CHECKING:
     from corpus.analysis.grid import Grid
+    from corpus.analysis.occurrences import Occurrences
     from corpus.analysis.verify import Verification
     from corpus.arrays import Ids
     from corpus.export.runner import Exported
@@ -73,6 +74,31 @@ class Corpus:
 
         return update_index(self.database, jobs, self.progress)
 
+    def remove(
+        self,
+        songs: Iterable[int | str] | int | str = (),
+        where: Where = None,
+        *,
+        jobs: int | None = None,
+    ) -> int:
+        """Take out those of the named songs, or of all, that pass a filter. Returns how many."""
+        from corpus.index.removal import remove_songs
+        from corpus.store.filters import SongFilter
+
+        count = remove_songs(self.database, _listed(songs), SongFilter.parse(where), self.progress)
+        self.index(jobs=jobs)
+        return count
+
+    def restore(
+        self, songs: Iterable[int | str] | int | str = (), *, jobs: int | None = None
+    ) -> int:
+        """Bring back the named removed songs, or else all of them. Returns how many."""
+        from corpus.index.removal import restore_songs
+
+        count = restore_songs(self.database, _listed(songs))
+        self.ingest(jobs=jobs)
+        return count
+
     def songs(
         self,
         where: Where = None,
@@ -132,6 +158,48 @@ class Corpus:
 
         return stream_ids(self.database, self.song_ids(where))
 
+    def stats(self, topic: str = "overview", where: Where = None) -> Rows:
+        """The figures on one of the topics in docs/statistics.md."""
+        from corpus.analysis.stats import statistics
+        from corpus.store.filters import SongFilter
+
+        return statistics(self.database, topic, SongFilter.parse(where))
+
+    def patterns(
+        self,
+        where: Where = None,
+        *,
+        kind: str = "patterns",
+        role: str | None = None,
+        min_size: int | None = None,
+        by: str = "families",
+        limit: int = 20,
+    ) -> Rows:
+        """The most reused patterns, grooves, bags, rhythms or progressions."""
+        from corpus.analysis.patterns import most_reused
+        from corpus.store.filters import SongFilter
+
+        return most_reused(
+            self.database,
+            SongFilter.parse(where),
+            self.progress,
+            kind=kind,
+            role=role,
+            min_size=min_size,
+            by=by,
+            limit=limit,
+        )
+
+    def occurrences(
+        self, pattern: int | str, where: Where = None, *, limit: int | None = 20, offset: int = 0
+    ) -> Occurrences:
+        """Where a pattern or bag, given as an id or as IR text, occurs in `limit` songs."""
+        from corpus.analysis.occurrences import occurrences
+        from corpus.store.filters import SongFilter
+
+        song_filter = SongFilter.parse(where)
+        return occurrences(self.database, pattern, song_filter, limit=limit, offset=offset)
+
     def sql(self, query: str) -> Rows:
         """Run one statement that only reads."""
         from corpus.store.query import run_sql
@@ -166,3 +234,7 @@ class Corpus:
         from corpus.store.filters import SongFilter
 
         return verify(self.database, SongFilter.parse(where), jobs, self.progress)
+
+
+def _listed(songs: Iterable[int | str] | int | str) -> list[int | str]:
+    return [songs] if isinstance(songs, int | str) else list(songs)

@@ -23,6 +23,7 @@ KEYS_AT_ONCE = 4_096
 # A key with one of its postings. Its size is its number of notes, pitches, onsets or roots.
 USE = np.dtype([("key", "<i8"), ("posting", "<i8"), ("size", "<u2"), ("kind", "u1")])
 Uses = np.ndarray
+LARGEST_SIZE = 2**15 - 1  # larger sizes are stored as this
 
 
 class Counts(NamedTuple):
@@ -30,6 +31,7 @@ class Counts(NamedTuple):
 
     ranks: Longs
     starts: Longs  # of its postings
+    roles: Longs  # a bit for each
     cell_count: Longs
     song_count: Longs
     family_count: Longs
@@ -98,6 +100,7 @@ def count(ranked: Longs, families: Longs) -> Counts:
     return Counts(
         ranks,
         starts,
+        roles=np.bitwise_or.reduceat(1 << roles_of(ranked), starts),
         cell_count=np.add.reduceat(cells_of(ranked), starts),
         song_count=np.bincount(by_song >> BITS)[ranks],
         family_count=np.bincount(by_family >> BITS)[ranks],

@@ -23,14 +23,14 @@ from corpus.store.schema import indexed_songs, reuse_counts, reuse_shards, songs
 _SHARD_BITS = 4
 _USES_PER_ROUND = 5_000_000
 
-_family = func.coalesce(songs.c.family_id, songs.c.id)
+FAMILY = func.coalesce(songs.c.family_id, songs.c.id)
 _is_its_song = songs.c.id == indexed_songs.c.song_id
 _lacks_family = indexed_songs.c.counted_family.is_(None)
 _note_family = update(indexed_songs).values(
-    counted_family=select(_family).where(_is_its_song).scalar_subquery()
+    counted_family=select(FAMILY).where(_is_its_song).scalar_subquery()
 )
 _moved = select(indexed_songs.c.song_id).where(
-    _is_its_song, indexed_songs.c.counted_family != _family
+    _is_its_song, indexed_songs.c.counted_family != FAMILY
 )
 
 
@@ -131,7 +131,6 @@ def _changes(
             {
                 "id": keys[counts.ranks],
                 "size": sizes[counts.ranks],
-                "roles": np.bitwise_or.reduceat(1 << p.roles_of(ranked), counts.starts),
                 **{name: getattr(counts, name) for name in p.Counts._fields[2:]},
                 "postings": p.pack(ranked, counts.starts),
             }

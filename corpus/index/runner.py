@@ -1,7 +1,8 @@
 """Bringing the index up to date. `stage` describes the interface."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 
 from sqlalchemy import Connection, select
@@ -28,11 +29,7 @@ STAGES: tuple[Stage, ...] = (
 def outstanding(database: Database) -> tuple[Stage, Sequence[Unit]] | None:
     """The first stage that has units, with them. Refuses songs of mixed tokenizers."""
     with database.read() as connection:
-        _require_one_tokenizer(connection)
-        for stage in STAGES:
-            if units := stage.units(connection):
-                return stage, units
-    return None
+        return _outstanding(connection)
 
 
 def run_unit(database: Database, stage_name: str, unit: Unit) -> Tally:
@@ -57,10 +54,18 @@ def is_current(database: Database) -> bool:
     return outstanding(database) is None
 
 
+@contextmanager
+def read_current(database: Database) -> Iterator[Connection]:
+    """A read transaction, for commands that must refuse a stale index."""
+    with database.read() as connection:
+        if _outstanding(connection):
+            raise CorpusError("the index is out of date; run `corpus index`, or let it finish")
+        yield connection
+
+
 def require_current(database: Database) -> None:
-    """For commands that only read."""
-    if not is_current(database):
-        raise CorpusError("the index is out of date; run `corpus index`, or wait if one is running")
+    with read_current(database):
+        pass
 
 
 def ensure_current(
@@ -71,6 +76,11 @@ def ensure_current(
         progress.say("The index is out of date, so it is updated first.")
         for what, count in update_index(database, jobs, progress).items():
             progress.say(f"{count:,} {what}")
+
+
+def _outstanding(connection: Connection) -> tuple[Stage, Sequence[Unit]] | None:
+    _require_one_tokenizer(connection)
+    return next(((stage, units) for stage in STAGES if (units := stage.units(connection))), None)
 
 
 def _require_one_tokenizer(connection: Connection) -> None:

@@ -30,6 +30,9 @@ class Tally(NamedTuple):
     def stop(self) -> int:
         return self.start + prod(self.shape)
 
+    def row(self, number: int) -> "Tally":
+        return Tally(self.start + number * self.shape[1], self.shape[1:])
+
 
 ROLE_COUNT = len(ROLES)
 OCTAVE_COUNT = HIGHEST_OCTAVE - LOWEST_OCTAVE + 1

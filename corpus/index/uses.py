@@ -15,7 +15,6 @@ from corpus.score.model import BASS, DRUMS, PITCH_COUNT, STEPS_PER_QUARTER, Scor
 from corpus.tokenizer.model import Cells, IrTable
 from corpus.tokenizer.text import parse_ir
 
-_LARGEST_SIZE = 2**15 - 1
 _TIME_WORD, _SHIFT_WORD = (parse_ir("t_0 ts_1") - [0, STEPS_PER_QUARTER]).tolist()  # for 0 steps
 
 
@@ -120,4 +119,4 @@ def _describe_uses(
                     size, previous = size + 1, step
             rhythm_count += 1
             rhythms.starts[rhythm_count] = end + size
-        found.sizes[use] = min(size, _LARGEST_SIZE)
+        found.sizes[use] = min(size, p.LARGEST_SIZE)

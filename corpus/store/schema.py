@@ -196,8 +196,11 @@ song_tallies = Table(
 )
 
 
+# A query must state this very condition to use the index on `family_count`.
+IS_REUSED = text("family_count > 1")
+
+
 def _counts(name: str) -> Table:
-    reused = text("family_count > 1")
     return Table(
         name,
         metadata,
@@ -210,7 +213,12 @@ def _counts(name: str) -> Table:
         required("first_song_id", Integer),
         required("postings", LargeBinary),  # see `index.postings`
         Index(f"{name}_by_songs", "song_count"),
-        Index(f"{name}_by_families", "family_count", sqlite_where=reused, postgresql_where=reused),
+        Index(
+            f"{name}_by_families",
+            "family_count",
+            sqlite_where=IS_REUSED,
+            postgresql_where=IS_REUSED,
+        ),
     )
 
 

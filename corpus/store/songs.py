@@ -26,6 +26,8 @@ from corpus.store.song_rows import SONG_TABLES
 from corpus.store.text import storable
 
 _CANDIDATES_NAMED = 4
+_a_path = select(func.min(paths.c.path)).where(paths.c.source_id == sources.c.id).scalar_subquery()
+_removed = select(sources.c.id, _a_path.label("path")).where(sources.c.status == REMOVED).subquery()
 
 
 def song_ids(connection: Connection, song_filter: SongFilter) -> list[int]:
@@ -48,11 +50,12 @@ def list_songs(
     return ordered.where(song_filter.condition()).limit(limit)
 
 
-def find_song(connection: Connection, song: int | str) -> int:
+def find_song(connection: Connection, song: int | str, removed: bool = False) -> int:
     """The id of the song with this id, MD5 prefix, or part of a path, tried in that order."""
     text = storable(str(song))
-    for condition in _readings(text):
-        query = select(songs.c.id, songs.c.path).where(condition).order_by(songs.c.id)
+    among = _removed if removed else songs
+    for condition in _readings(text, among.c.id):
+        query = select(among.c.id, among.c.path).where(condition).order_by(among.c.id)
         found = connection.execute(query.limit(_CANDIDATES_NAMED + 1)).all()
         if len(found) == 1:
             return int(found[0].id)
@@ -60,24 +63,26 @@ def find_song(connection: Connection, song: int | str) -> int:
             named = "; ".join(f"{id_} is {path}" for id_, path in found[:_CANDIDATES_NAMED])
             more = "; and more" if len(found) > _CANDIDATES_NAMED else ""
             raise CorpusError(f"'{text}' matches several songs, so give an id: {named}{more}")
+    if removed:
+        raise CorpusError(f"no removed song matches '{text}'; the table `files` lists them")
     raise CorpusError(f"no song matches '{text}'; `corpus songs` lists them")
 
 
-def _readings(text: str) -> list[ColumnElement[bool]]:
+def _readings(text: str, song_id: ColumnElement[int]) -> list[ColumnElement[bool]]:
     readings: list[ColumnElement[bool]] = []
     if re.fullmatch("[0-9]{1,9}", text):
-        readings.append(songs.c.id == int(text))
+        readings.append(song_id == int(text))
         if len(text) < 6:
             return readings  # a mistyped id must not pick some song by its MD5 or path
     if re.fullmatch("[0-9a-fA-F]{4,32}", text):
         has_prefix = sources.c.md5.between(text.lower(), text.lower().ljust(32, "f"))
-        readings.append(songs.c.id.in_(select(sources.c.id).where(has_prefix)))
+        readings.append(song_id.in_(select(sources.c.id).where(has_prefix)))
     for match in (
         paths.c.path == text,
         paths.c.path.iendswith(f"/{text}", autoescape=True),
         paths.c.path.icontains(text, autoescape=True),
     ):
-        readings.append(songs.c.id.in_(select(paths.c.source_id).where(match)))
+        readings.append(song_id.in_(select(paths.c.source_id).where(match)))
     return readings
 
 

@@ -1,0 +1,144 @@
+"""The most reused patterns, grooves, bags, rhythms and bass progressions."""
+
+from collections.abc import Collection, Generator
+from typing import NamedTuple
+
+import numpy as np
+from sqlalchemy import Connection, Table, func, select
+
+from corpus.arrays import Longs
+from corpus.errors import CorpusError
+from corpus.index import postings as p
+from corpus.index.reuse import FAMILY
+from corpus.index.runner import read_current
+from corpus.index.songs import warm_up
+from corpus.progress import SILENT, Progress
+from corpus.score.model import ROLES
+from corpus.store import schema
+from corpus.store.bulk import rows_where_in
+from corpus.store.database import Database
+from corpus.store.filters import SongFilter
+from corpus.store.query import Rows
+
+
+class Kind(NamedTuple):
+    number: int  # its place in `schema.reuse_counts`
+    view: Table
+    roles: tuple[str, ...]
+    min_size: int  # below which everything is common, and nothing is interesting
+
+
+KINDS = {
+    "patterns": Kind(p.PATTERNS, schema.pattern_reuse, ROLES, 4),
+    "grooves": Kind(p.PATTERNS, schema.groove_reuse, ("drums",), 4),
+    "bags": Kind(p.BAGS, schema.bag_reuse, ROLES, 3),
+    "rhythms": Kind(p.RHYTHMS, schema.rhythm_reuse, ROLES[1:], 4),
+    "progressions": Kind(p.PROGRESSIONS, schema.progression_reuse, ("bass",), 3),
+}
+_COUNTS = ("family_count", "song_count", "cell_count", "first_song_id")
+_RANKINGS = {
+    "families": ("family_count", "song_count", "cell_count"),
+    "songs": ("song_count", "family_count", "cell_count"),
+}
+_ENTRY = np.dtype([(name, np.int64) for name in ("id", *_COUNTS, "size")])
+Entries = np.ndarray
+# Entries, each time with a song count that no later one exceeds.
+Candidates = Generator[tuple[Entries, int], None, None]
+# A few songs among many are quicker to decode than to find in the postings.
+_FEW_SONGS, _MANY_SONGS = 500, 10_000
+
+
+def most_reused(
+    database: Database,
+    song_filter: SongFilter,
+    progress: Progress = SILENT,
+    *,
+    kind: str = "patterns",
+    role: str | None = None,
+    min_size: int | None = None,
+    by: str = "families",
+    limit: int = 20,
+) -> Rows:
+    """Those in two cells or more. The counts cover the filter's songs and the role alone."""
+    chosen, ranking = KINDS[choice("kind", kind, KINDS)], _RANKINGS[choice("order", by, _RANKINGS)]
+    roles = (choice(f"role for {kind}", role, chosen.roles),) if role else chosen.roles
+    mask = sum(1 << ROLES.index(name) for name in roles)
+    min_size = min(chosen.min_size if min_size is None else min_size, p.LARGEST_SIZE)
+    best = np.empty(0, _ENTRY)
+    with read_current(database) as connection:
+        families = chosen_families(connection, song_filter) if song_filter or role else None
+        if families is not None and _are_few(connection, families):
+            warm_up(progress)
+            candidates = _from_songs(connection, chosen.number, mask, families)
+        else:
+            candidates = _from_counts(connection, chosen.number, mask, min_size, families)
+        for entries, ceiling in candidates if limit > 0 else ():
+            entries = entries[(entries["size"] >= min_size) & (entries["cell_count"] > 1)]
+            best = np.concatenate([best, entries])
+            best = best[np.lexsort([best["id"], *(-best[name] for name in ranking[::-1])])[:limit]]
+            if len(best) == limit and best[list(ranking[:2])][-1].item() > (ceiling, ceiling):
+                break
+        candidates.close()
+        return _rows(connection, chosen.view, best)
+
+
+def choice(what: str, name: str, names: Collection[str]) -> str:
+    if name not in names:
+        raise CorpusError(f"'{name}' is no {what}; choose from {', '.join(names)}")
+    return name
+
+
+def chosen_families(connection: Connection, song_filter: SongFilter) -> Longs:
+    return p.family_table(connection, schema.songs.c.id, FAMILY, song_filter.condition())
+
+
+def _are_few(connection: Connection, families: Longs) -> bool:
+    total = connection.scalar(select(func.count()).select_from(schema.indexed_songs)) or 0
+    return total > _MANY_SONGS and int(np.count_nonzero(families >= 0)) <= _FEW_SONGS
+
+
+def _from_counts(
+    connection: Connection, number: int, mask: int, min_size: int, families: Longs | None
+) -> Candidates:
+    """Go down the corpus's song counts, which no count under a filter or by family can exceed."""
+    table = schema.reuse_counts[number]
+    columns = _ENTRY.names if families is None else ("id", "size", "song_count", "postings")
+    query = select(*(table.c[name] for name in columns or ())).order_by(table.c.song_count.desc())
+    query = query.where(table.c.size >= min_size, table.c.roles.bitwise_and(mask) != 0)
+    with connection.execute(query.execution_options(stream_results=True)) as result:
+        count = 32
+        while rows := result.fetchmany(count):
+            if families is None:
+                entries = np.array([tuple(row) for row in rows], _ENTRY)
+            else:
+                ids, sizes, _, blobs = zip(*rows, strict=True)
+                ranked = p.unpack(blobs, np.arange(len(rows)))
+                entries = _entries(np.array(ids), np.array(sizes), ranked, mask, families)
+            yield entries, rows[-1].song_count
+            count = min(2 * count, p.KEYS_AT_ONCE)
+
+
+def _from_songs(connection: Connection, number: int, mask: int, families: Longs) -> Candidates:
+    from corpus.index.song_data import stored_uses
+
+    song_ids = np.flatnonzero(families >= 0).tolist()
+    uses = stored_uses(connection, song_ids)
+    for keys, sizes, ranked in p.ranked_slices(uses.compress(uses["kind"] == number)):
+        yield _entries(keys, sizes, np.sort(ranked), mask, families), len(song_ids)
+
+
+def _entries(ids: Longs, sizes: Longs, ranked: Longs, mask: int, families: Longs) -> Entries:
+    ranked = p.of_known_songs(ranked, families)
+    counts = p.count(ranked[mask >> p.roles_of(ranked) & 1 == 1], families)
+    entries = np.empty(len(counts.ranks), _ENTRY)
+    entries["id"], entries["size"] = ids[counts.ranks], sizes[counts.ranks]
+    for name in _COUNTS:
+        entries[name] = getattr(counts, name)
+    return entries
+
+
+def _rows(connection: Connection, view: Table, entries: Entries) -> Rows:
+    key, ir, size = view.c[0], view.c.ir, view.c[2]
+    texts = dict(rows_where_in(connection, select(key, ir), key, entries["id"].tolist()))
+    rows = [(*entry, texts[entry[0]]) for entry in entries.tolist()]
+    return Rows((key.name, *_COUNTS, size.name, "ir"), rows)

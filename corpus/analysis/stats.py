@@ -1,0 +1,46 @@
+"""The topics of `corpus stats`. docs/statistics.md defines every figure."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+from corpus.analysis import census, gains, repetition
+from corpus.analysis.patterns import choice, most_reused
+from corpus.store.database import Database
+from corpus.store.filters import SongFilter
+from corpus.store.query import Rows
+
+
+class Topic(NamedTuple):
+    title: str
+    rows: Callable[[Database, SongFilter], Rows]
+    bar: str | None = "share"  # the column that is worth drawing
+
+
+def _reuse(kind: str, title: str) -> Topic:
+    return Topic(title, partial(most_reused, kind=kind), "family_count")
+
+
+TOPICS = {
+    "overview": Topic("The size of the corpus, and how much of it repeats", census.overview, None),
+    "coverage": Topic("Cells that repeat earlier music, by kind and role", repetition.coverage),
+    "distances": Topic("How many measures back repeats reach", repetition.distances),
+    "lengths": Topic("How many measures repeats last", repetition.lengths),
+    "doublings": Topic("Cells that double a lower channel, by octave", repetition.doublings),
+    "pairings": Topic("Which role doubles which", repetition.pairings),
+    "transpositions": Topic("Phrases that return at a new pitch", repetition.transpositions),
+    "questions": Topic("Diagonal and partial repeats, which have no token", repetition.questions),
+    "patterns": _reuse("patterns", "The most reused patterns"),
+    "grooves": _reuse("grooves", "The most reused drum grooves"),
+    "bags": _reuse("bags", "The most reused bags"),
+    "rhythms": _reuse("rhythms", "The most reused rhythms"),
+    "progressions": _reuse("progressions", "The most reused four-measure bass progressions"),
+    "references": Topic("The encoding's references, by kind", repetition.references),
+    "gains": Topic("The ids that each kind of reference saves, in a sample", gains.gains),
+    "files": Topic("Files by status, with their rejections and repairs", census.files),
+    "splits": Topic("The size and make-up of each split", census.splits),
+}
+
+
+def statistics(database: Database, topic: str, song_filter: SongFilter) -> Rows:
+    return TOPICS[choice("topic", topic, TOPICS)].rows(database, song_filter)
