@@ -33,13 +33,18 @@ def tokenize(file: Path, ids: bool) -> None:
     help="The MIDI file to write.",
 )
 @click.option("--repair", is_flag=True, help="Skip tokens that break a rule, and count them.")
-def decode(file: BinaryIO, out: Path, repair: bool) -> None:
+@click.option(
+    "--tokenizer",
+    type=click.Path(exists=True, path_type=Path),
+    help="For BPE ids: the export's folder, or its tokenizer.json.",
+)
+def decode(file: BinaryIO, out: Path, repair: bool, tokenizer: Path | None) -> None:
     """Turn a text file of words or ids into a MIDI file. A FILE of - is standard input."""
     import ftfy
 
     from corpus import convert
 
-    song = convert.decode(ftfy.guess_bytes(file.read())[0], repair=repair)
+    song = convert.decode(ftfy.guess_bytes(file.read())[0], repair=repair, tokenizer=tokenizer)
     song.save(out)
     repairs = f"; skipped {song.skipped:,} ids and supplied {song.supplied}" if repair else ""
     size = f"{len(song.score.steps):,} notes in {song.score.measure_count:,} measures"

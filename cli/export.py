@@ -32,6 +32,26 @@ if TYPE_CHECKING:
 @filter_options
 @click.option("--one-per-family", is_flag=True, help="Keep only the best version of each song.")
 @click.option(
+    "--context",
+    type=int,
+    metavar="N",
+    help="Cut songs into windows of at most N ids that each decode alone.  [default: whole songs]",
+)
+@click.option(
+    "--overlap",
+    type=int,
+    metavar="MEASURES",
+    help="Begin a window with this many measures of the one before, but at most half of them.",
+)
+@click.option(
+    "--bpe", type=int, metavar="SIZE", help="Fit merges on train, for a vocabulary of SIZE ids."
+)
+@click.option(
+    "--references",
+    metavar="KINDS",
+    help="Kinds of reference to use: all, none, or a list such as repeat,riff.  [default: all]",
+)
+@click.option(
     "--container",
     "--format",
     type=click.Choice(["parquet", "jsonl", "flat"]),

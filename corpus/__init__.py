@@ -8,6 +8,8 @@ if TYPE_CHECKING:
     from corpus.convert import decode as decode
     from corpus.convert import tokenize as tokenize
     from corpus.errors import CorpusError as CorpusError
+    from corpus.export.bpe import Vocabulary as Vocabulary
+    from corpus.export.sequences import Sequences as Sequences
     from corpus.store.filters import SongFilter as SongFilter
     from corpus.tokenizer.grammar import Grammar as Grammar
 
@@ -16,7 +18,9 @@ _EXPORTS = {
     "Corpus": "corpus.api",
     "CorpusError": "corpus.errors",
     "Grammar": "corpus.tokenizer.grammar",
+    "Sequences": "corpus.export.sequences",
     "SongFilter": "corpus.store.filters",
+    "Vocabulary": "corpus.export.bpe",
     "decode": "corpus.convert",
     "tokenize": "corpus.convert",
 }

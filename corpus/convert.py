@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from corpus.arrays import Ids, Longs
 from corpus.errors import TokenError
+from corpus.export.bpe import Vocabulary
 from corpus.limits import MAX_FILE_BYTES
 from corpus.midi.reader import read_midi
 from corpus.midi.writer import write_midi
@@ -72,24 +74,49 @@ def tokenize(
     return Tokens(encode_ids(read_score(midi), references))
 
 
-def decode(tokens: Tokens | str | ArrayLike, *, repair: bool = False) -> Decoded:
+def decode(
+    tokens: Tokens | str | ArrayLike,
+    *,
+    repair: bool = False,
+    tokenizer: Vocabulary | str | os.PathLike[str] | None = None,
+) -> Decoded:
     """Decode ids, or text that holds words or ids.
 
     Tokens that break a rule raise TokenError, or with `repair` are skipped and counted.
+    BPE ids need their `tokenizer`: an export's folder, its tokenizer.json, or its Vocabulary.
     """
+    if isinstance(tokenizer, str | os.PathLike):
+        tokenizer = Vocabulary.load(tokenizer)
     if isinstance(tokens, Tokens):
-        tokens = tokens.ids
-    elif isinstance(tokens, str):
-        tokens = _ids_in_text(tokens, repair)
-    return Decoded(*decoder.repair(tokens)) if repair else Decoded(decoder.decode(tokens))
+        return _decode(tokens.ids, repair)
+    if isinstance(tokens, str):
+        content = _PUNCTUATION.sub(" ", tokens)
+        ids = _ids_in_text(content, repair)
+        if ids is None:
+            return _decode(text.parse(content, lenient=repair), repair)
+        tokens = ids
+    if tokenizer is None:
+        return _decode(tokens, repair)
+    return _decode_merged(text.as_ids(tokens), repair, tokenizer)
 
 
-def _ids_in_text(content: str, lenient: bool) -> Longs:
-    content = _PUNCTUATION.sub(" ", content)
+def _decode(ids: ArrayLike, repair: bool) -> Decoded:
+    return Decoded(*decoder.repair(ids)) if repair else Decoded(decoder.decode(ids))
+
+
+def _decode_merged(ids: Longs, repair: bool, vocabulary: Vocabulary) -> Decoded:
+    with suppress(TokenError):
+        return _decode(vocabulary.expand(ids), repair)
+    vocabulary.grammar().push(ids)  # its error counts positions in the merged ids
+    raise TokenError(f"at position {len(ids)}: the tokens stop before `end`")
+
+
+def _ids_in_text(content: str, lenient: bool) -> Longs | None:
+    """None if the text is of words."""
     fields = content.split()
     is_id = [field.removeprefix("-").isdecimal() and len(field) < 19 for field in fields]
     if 2 * sum(is_id) <= len(fields):
-        return text.parse(content, lenient=lenient)
+        return None
     if not lenient and not all(is_id):
         position = is_id.index(False)
         raise TokenError(f"at position {position}: {fields[position][:40]!r} is not an id")

@@ -20,6 +20,8 @@ class Song(NamedTuple):
     md5: str
     family_id: int
     note_count: int  # in the source file
+    measure_count: int
+    channel_count: int
     tokenizer_settings: str
 
 

@@ -6,8 +6,7 @@ from functools import cache
 from itertools import islice
 from typing import TypeVar
 
-from numba.core import event
-
+from corpus.compiling import compile_notice
 from corpus.errors import CorpusError
 from corpus.midi.reader import read_midi
 from corpus.progress import SILENT, Progress
@@ -66,7 +65,7 @@ def _step(
 
 def warm_up(progress: Progress = SILENT, then: Callable[[Song], object] = id) -> None:
     """Load the kernels, and any that `then` calls, for forked workers to inherit."""
-    with event.install_listener("numba:compile", _CompileNotice(progress)):
+    with compile_notice(progress):
         then(_sample())
 
 
@@ -82,15 +81,3 @@ def _sample() -> Song:
     patterns = ir_table.merge([encoding.patterns] * 2)
     ir_table.texts(ir_table.select(patterns, patterns.ids.argsort()))
     return Song(0, len(performance.notes.ticks), (), transcription, encoding)
-
-
-class _CompileNotice(event.Listener):  # type: ignore[misc]
-    def __init__(self, progress: Progress) -> None:
-        self._progress = progress
-
-    def on_start(self, _: object) -> None:
-        self._progress.say("Compiling the tokenizer for this machine. This happens only once.")
-        self._progress = SILENT
-
-    def on_end(self, _: object) -> None:
-        pass

@@ -1,0 +1,141 @@
+"""Byte-pair merges over our ids, in the format of Hugging Face `tokenizers`.
+
+That library merges characters, so base id i is written as the private-use character U+F0000 + i.
+"""
+
+import json
+import os
+import random
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from corpus.arrays import Ids, Longs
+from corpus.errors import CorpusError
+from corpus.export.manifest import MANIFEST, Manifest, vocabulary_hash
+from corpus.tokenizer import vocabulary as v
+
+if TYPE_CHECKING:
+    from corpus.tokenizer.grammar import Grammar
+
+TOKENIZER = "tokenizer.json"
+FIRST_CHARACTER = 0xF0000
+MAX_SIZE = 2**16
+
+# Training takes about 130 bytes an id, and twice the sample shortens songs by only 0.2%.
+_SAMPLE_IDS = 3_000_000
+# The trainer is slow on long strings. Stretches ignore barlines, so merges may cross them.
+_STRETCH_IDS = 256
+
+
+class Vocabulary:
+    """The ids of an export: the base ids under their own numbers, and then any merges."""
+
+    pad_id, start_id, end_id = v.PAD_ID, v.START_ID, v.END_ID
+
+    def __init__(self, tokenizer_json: bytes | None = None) -> None:
+        self._json = tokenizer_json
+        self.pieces = _base_pieces() if tokenizer_json is None else _pieces(tokenizer_json)
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        """From an export's folder, with or without merges, or from its tokenizer.json."""
+        file = Path(path).expanduser()
+        if file.is_dir():
+            folder, file = file, file / TOKENIZER
+            if (folder / MANIFEST).exists() or not file.exists():
+                manifest = Manifest.read(folder)
+                if manifest.vocabulary_hash != vocabulary_hash():
+                    raise CorpusError(f"{folder} has the ids of another version of corpus")
+                if TOKENIZER not in manifest.files:
+                    return cls()
+        try:
+            return cls(file.read_bytes())
+        except (ValueError, LookupError, TypeError):
+            raise CorpusError(
+                f"{file} is not a {TOKENIZER} of this version of corpus; give an export's folder"
+            ) from None
+
+    def __len__(self) -> int:
+        return len(self.pieces)
+
+    def __reduce__(self) -> tuple[type[Self], tuple[bytes | None]]:
+        return type(self), (self._json,)
+
+    @property
+    def has_merges(self) -> bool:
+        return len(self) > v.SIZE
+
+    def names(self) -> list[str]:
+        """A merge is named by its base ids, with spaces between."""
+        base = v.token_names()
+        return [" ".join(base[token] for token in piece) for piece in self.pieces]
+
+    def merge(self, base_ids: Ids) -> Ids:
+        """Base ids to this vocabulary's."""
+        if not self.has_merges:
+            return base_ids
+        return np.array(self._tokenizer.encode(_characters(base_ids)).ids, np.uint16)
+
+    def expand(self, ids: ArrayLike) -> Longs:
+        """This vocabulary's ids to base ids. An id outside it becomes -1."""
+        pieces, size = self.pieces, len(self)
+        found = (
+            pieces[token] if 0 <= token < size else (-1,) for token in np.asarray(ids).tolist()
+        )
+        return np.array([token for piece in found for token in piece], np.int64)
+
+    def grammar(self) -> "Grammar":
+        """Follows one new sequence of these ids, for constrained sampling."""
+        from corpus.tokenizer.grammar import Grammar
+
+        return Grammar(self.pieces)
+
+    @cached_property
+    def _tokenizer(self) -> Any:
+        from tokenizers import Tokenizer
+
+        assert self._json is not None
+        return Tokenizer.from_buffer(self._json)
+
+
+def fit_merges(songs: Iterable[Ids], size: int, seed: int) -> bytes:
+    """A tokenizer.json of at most `size` ids. Padding, `start` and `end` are never merged."""
+    from tokenizers import Tokenizer, decoders, models, trainers
+
+    bodies = (ids[1:-1] for ids in songs)
+    stretches = [b[at : at + _STRETCH_IDS] for b in bodies for at in range(0, len(b), _STRETCH_IDS)]
+    sample = random.Random(seed).sample(stretches, min(len(stretches), _SAMPLE_IDS // _STRETCH_IDS))
+    alphabet = list(_characters(np.arange(v.SIZE)))
+    trainer = trainers.BpeTrainer(
+        vocab_size=size, min_frequency=2, initial_alphabet=alphabet, show_progress=False
+    )
+    tokenizer = Tokenizer(models.BPE())
+    tokenizer.decoder = decoders.Fuse()
+    tokenizer.train_from_iterator(map(_characters, sample), trainer)
+    tokenizer.add_special_tokens([alphabet[v.PAD_ID]])
+    return str(tokenizer.to_str()).encode()
+
+
+def _characters(base_ids: ArrayLike) -> str:
+    return str((np.asarray(base_ids, "<u4") + FIRST_CHARACTER).tobytes(), "utf-32-le")
+
+
+def _base_pieces() -> list[tuple[int, ...]]:
+    return [(token,) for token in range(v.SIZE)]
+
+
+def _pieces(tokenizer_json: bytes) -> list[tuple[int, ...]]:
+    texts = {
+        token: text for text, token in dict(json.loads(tokenizer_json)["model"]["vocab"]).items()
+    }
+    pieces = [tuple(ord(c) - FIRST_CHARACTER for c in texts[token]) for token in range(len(texts))]
+    merges = pieces[v.SIZE :]
+    are_merges = all(len(piece) > 1 and min(piece) >= 0 and max(piece) < v.SIZE for piece in merges)
+    if pieces[: v.SIZE] != _base_pieces() or not are_merges:
+        raise ValueError("another vocabulary")
+    return pieces

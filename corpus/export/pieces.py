@@ -1,0 +1,63 @@
+"""Spreading a measure that is too dense for one window over several."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from corpus.arrays import Ids, Longs
+from corpus.export.window import Window
+from corpus.score.build import build_score
+from corpus.score.excerpt import excerpt
+from corpus.score.model import Onsets, Score
+
+Encode = Callable[[Score], Ids | None]  # None if the ids do not fit
+
+
+def pieces(score: Score, measure: int, encode: Encode) -> Iterator[Window]:
+    """Each takes as many whole channels as fit; failing that chords, and failing that notes."""
+    part, channels = excerpt(score, measure, measure + 1)
+    onsets = part.onsets()
+    ends_channel = np.diff(onsets.channels, append=-1) != 0
+    ends_chord = ends_channel | (np.diff(onsets.steps, append=-1) != 0)
+    channel_stops, chord_stops = np.flatnonzero(ends_channel) + 1, np.flatnonzero(ends_chord) + 1
+    first = 0
+    while first < len(onsets.steps):
+        later_channels = channel_stops[np.searchsorted(channel_stops, first, "right") :]
+        own_chords = chord_stops[
+            slice(*np.searchsorted(chord_stops, [first, later_channels[0]], "right"))
+        ]
+        own_notes = np.arange(first, own_chords[0]) + 1
+        # Only in a very long measure does a note's time not fit. Such a piece is moved forward.
+        ways = [(later_channels, False), (own_chords, False), (own_notes, False)]
+        ways += [(own_chords, True), (own_notes, True)]
+        found = (_longest(part, onsets, first, *way, encode) for way in ways)
+        first, window = next(filter(None, found))
+        yield window._replace(first_measure=measure, channels=channels[window.channels])
+
+
+def _longest(
+    part: Score, onsets: Onsets, first: int, stops: Longs, is_moved: bool, encode: Encode
+) -> tuple[int, Window] | None:
+    """The piece from `first` to the furthest stop that fits, and that stop."""
+    best, low, high = None, 0, len(stops)
+    while low < high:
+        # Doubling before halving keeps the cost in proportion to the piece.
+        middle = min(2 * low, (low + high) // 2)
+        stop = int(stops[middle])
+        chosen = Onsets(*(column[first:stop] for column in onsets))
+        if window := _piece(part, chosen, is_moved, encode):
+            best, low = (stop, window), middle + 1
+        else:
+            high = middle
+    return best
+
+
+def _piece(part: Score, onsets: Onsets, is_moved: bool, encode: Encode) -> Window | None:
+    offset = int(onsets.steps[0]) if is_moved else 0
+    length = onsets.steps[-1:] - offset + 1 if is_moved else part.measure_steps
+    header = part.tempo, part.roles, part.programs, part.numerators, part.denominators
+    piece, channels = excerpt(
+        build_score(*header, length, onsets._replace(steps=onsets.steps - offset)), 0, 1
+    )
+    ids = encode(piece)
+    return None if ids is None else Window(ids, 0, 1, channels, offset, is_piece=True)
