@@ -74,3 +74,25 @@ def transposed(performance: Performance, semitones: int) -> Performance:
 def some_quarters(performance: Performance, start: int, count: int) -> Bools:
     quarters = performance.notes.ticks / performance.ticks_per_quarter + 1 / 8
     return (start <= quarters) & (quarters < start + count)
+
+
+def delayed(performance: Performance, beats: int) -> Performance:
+    """The notes come later, while the time signatures stay."""
+    ticks = performance.notes.ticks + beats * performance.ticks_per_quarter
+    return with_notes(performance, ticks=ticks)
+
+
+def jittered(performance: Performance, quarters: float, random: np.random.Generator) -> Performance:
+    """Each onset moves by itself, uniformly by up to so much, at ten times the resolution."""
+    notes, tempos, meters = performance.notes, performance.tempos, performance.meters
+    resolution = 10 * performance.ticks_per_quarter
+    reach = int(quarters * resolution)
+    ticks = np.maximum(10 * notes.ticks + random.integers(-reach, reach + 1, len(notes.ticks)), 0)
+    order = np.lexsort((ticks, note_parts(performance)))
+    columns = ticks, notes.pitches, notes.velocities, 10 * notes.duration_ticks
+    return performance._replace(
+        ticks_per_quarter=resolution,
+        notes=Notes(notes.part_starts, *(column[order] for column in columns)),
+        tempos=tempos._replace(ticks=10 * tempos.ticks),
+        meters=meters._replace(ticks=10 * meters.ticks),
+    )

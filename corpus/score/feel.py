@@ -1,8 +1,11 @@
-"""How a voice sits against the beat, read from a histogram of its onsets within the quarter."""
+"""How a voice sits against the beat, read from a histogram of its onsets within the quarter.
+
+The histogram is a circle, so negative indexes are meant.
+"""
 
 import numpy as np
 
-from corpus.arrays import Ints
+from corpus.arrays import Ints, Longs
 from corpus.kernel import lean_kernel
 from corpus.score.clock import GRAINS_PER_QUARTER, GRAINS_PER_STEP
 from corpus.score.model import STEPS_PER_QUARTER
@@ -13,26 +16,28 @@ GRAINS_PER_BIN = GRAINS_PER_QUARTER // BINS
 _MAX_LAG = BINS // 8
 _BLUR = 5  # bins
 
-# How readily a crowd of onsets is taken to mean each step of the quarter.
-_APPEAL = np.array(
-    [100, 0, 0, 55, 55, 0, 80, 0, 75, 55, 0, 0, 95, 0, 0, 55, 80, 0, 80, 0, 60, 55, 0, 0]
-)
+# The 32nds and 16th triplets, and how readily a crowd of onsets is taken to mean each.
+_POINTS = BINS_PER_STEP * np.array([-3, 0, 3, 4, 6, 8, 9, 12, 15, 16, 18, 20])
+_APPEAL = np.array([55, 100, 55, 55, 80, 75, 55, 95, 55, 80, 80, 60])
 # One cycle to each eighth triplet, 16th and 16th triplet.
-_WAVES = np.rint(1000 * np.cos(np.outer([3, 4, 6], np.arange(BINS)) * 2 * np.pi / BINS))
+_ANGLES = np.outer([3, 4, 6], np.arange(-_MAX_LAG, BINS + _MAX_LAG)) * 2 * np.pi / BINS
+_WAVES = np.rint(1000 * np.cos(_ANGLES)).astype(np.int32)
 
 
 @lean_kernel
-def find_lag(histogram: Ints) -> int:
-    """By how many bins a voice plays late; negative if early."""
+def find_lag(histogram: Ints, crowds: Longs) -> int:
+    """By how many bins a voice plays late; negative if early. `crowds` is room to work in."""
+    # Onsets further than the longest lag from a step can never reach it, so they do not count.
+    for offset in range(-_MAX_LAG, _MAX_LAG + 1):
+        crowd = 0
+        for point in range(len(_POINTS)):
+            crowd += _APPEAL[point] * histogram[_POINTS[point] + offset]
+        crowds[offset] = crowd
     best_lag = best_score = 0
     for lag in range(-_MAX_LAG, _MAX_LAG + 1):
         score = 0
-        for step in range(STEPS_PER_QUARTER):
-            if _APPEAL[step]:
-                # Onsets further than the longest lag from a step can never reach it.
-                for offset in range(max(lag - _BLUR, -_MAX_LAG), min(lag + _BLUR, _MAX_LAG) + 1):
-                    count = histogram[(step * BINS_PER_STEP + offset + BINS) % BINS]
-                    score += _APPEAL[step] * count * (_BLUR**2 + 1 - (offset - lag) ** 2)
+        for offset in range(max(lag - _BLUR, -_MAX_LAG), min(lag + _BLUR, _MAX_LAG) + 1):
+            score += crowds[offset] * (_BLUR**2 + 1 - (offset - lag) ** 2)
         score *= 100 - abs(lag)
         if score > best_score:
             best_lag, best_score = lag, score
@@ -45,7 +50,7 @@ def find_variance(histogram: Ints, lag: int) -> float:
     count, squares = 2.0, 2.0 * (GRAINS_PER_STEP / 2) ** 2  # what to assume of very few notes
     for eighth in range(2):
         for offset in range(-7, 8):
-            onsets = histogram[(eighth * BINS // 2 + lag + offset + BINS) % BINS]
+            onsets = histogram[eighth * BINS // 2 + lag + offset]
             count += onsets
             squares += onsets * (offset * GRAINS_PER_BIN) ** 2
     return squares / count
@@ -54,10 +59,20 @@ def find_variance(histogram: Ints, lag: int) -> float:
 @lean_kernel
 def count_fitting(histogram: Ints, lag: int) -> float:
     """Onsets count 1 on the subdivision that suits them best and -1 halfway off it."""
-    best = 0.0
+    best = 0
     for wave in range(len(_WAVES)):
-        total = 0.0
+        total = 0
         for place in range(BINS):
-            total += histogram[(place + lag + BINS) % BINS] * _WAVES[wave, place]
+            total += histogram[place] * _WAVES[wave, place + _MAX_LAG - lag]
         best = max(best, total)
     return best / 1000
+
+
+@lean_kernel
+def hugs_sixteenths(histogram: Ints) -> bool:
+    """Whether all onsets are within a step of a 16th, which leaves nothing to decide."""
+    strays = 0
+    for sixteenth in range(0, BINS, BINS // 4):
+        for offset in range(BINS_PER_STEP + 1, BINS // 4 - BINS_PER_STEP):
+            strays += histogram[sixteenth + offset]
+    return strays == 0

@@ -8,11 +8,12 @@ from corpus.arrays import Floats, Ints, Longs
 from corpus.kernel import lean_kernel
 from corpus.midi.model import Notes
 from corpus.score.clock import GRAINS_PER_QUARTER, GRAINS_PER_STEP, to_grains
-from corpus.score.feel import BINS, GRAINS_PER_BIN, count_fitting, find_lag, find_variance
+from corpus.score.feel import BINS, GRAINS_PER_BIN, count_fitting, find_lag, find_variance, hugs_sixteenths
 from corpus.score.subdivisions import Workspace, make_workspace, snap_played
 
 SEQUENCED_PERCENT = 95
-_LEAST_LAG = 3  # bins; anything less is ordinary scatter
+_LEAST_SHIFT = 3  # bins; a smaller lag is ordinary scatter
+_STEADY = 0.7  # the grid fit at which a lag is a habit
 _SIXTEENTH = GRAINS_PER_QUARTER // 4
 _THIRTY_SECOND = GRAINS_PER_QUARTER // 8
 _SEXTUPLET = GRAINS_PER_QUARTER // 6
@@ -36,6 +37,7 @@ def quantize(notes: Notes, ticks_per_quarter: int, barlines: Ints) -> Quantized:
         barlines,
         make_workspace(count),
         np.empty(BINS, np.int32),
+        np.empty(BINS, np.int64),
         times,
         shifts,
     )
@@ -52,6 +54,7 @@ def _quantize_voices(
     barlines: Ints,
     work: Workspace,
     histogram: Ints,
+    crowds: Longs,
     times: Ints,
     shifts: Floats,
 ) -> float:
@@ -68,11 +71,15 @@ def _quantize_voices(
             histogram[place] = 0
         for note in range(count):
             histogram[(work.phases[note] + GRAINS_PER_BIN // 2) // GRAINS_PER_BIN % BINS] += 1
-        lag = find_lag(histogram)
-        fitting += count_fitting(histogram, lag)
+        lag = find_lag(histogram, crowds)
+        fit = count_fitting(histogram, lag)
+        fitting += fit
+        lag *= fit >= _STEADY * count
         variance = find_variance(histogram, lag)
-        shift = -lag * GRAINS_PER_BIN * (abs(lag) >= _LEAST_LAG)
+        shift = -lag * GRAINS_PER_BIN * (abs(lag) >= _LEAST_SHIFT)
         shifts[voice] = shift / GRAINS_PER_QUARTER
+        if abs(lag) <= 6 and hugs_sixteenths(histogram):
+            continue
         snap_played(
             pitches[first:stop],
             durations[first:stop],
@@ -95,8 +102,9 @@ def _place(
     Returns how many lie on 32nds or 16th triplets, counted from the barline or the song's start.
     """
     exact = measure = 0
+    scale, inexact = divmod(GRAINS_PER_QUARTER, ticks_per_quarter)
     for note in range(len(ticks)):
-        grain = to_grains(ticks[note], ticks_per_quarter)
+        grain = to_grains(ticks[note], ticks_per_quarter) if inexact else ticks[note] * scale
         while grain >= barlines[measure + 1] * GRAINS_PER_STEP:
             measure += 1
         phase = (grain - barlines[measure] * GRAINS_PER_STEP) % GRAINS_PER_QUARTER

@@ -23,12 +23,11 @@ _UNITS = np.array([GRAINS_PER_QUARTER // parts for parts in (4, 3, 6, 8)])
 _GRIDS = len(_UNITS)
 _USUAL_SHARES = np.array([0.97, 0.015, 0.008, 0.007])
 _CHORD_COSTS = np.array([0.3, 0.0, 0.7, 1.0])
-_COLLISION_COST = 3.0
-_FORBIDDEN = 1000.0
-_SPREAD = 2.0
+_COLLISION_COST = 2.0
+_SPREAD = 3.0
 _FLOOR = 2000.0
 _PRIOR = 1.0
-_CAP = 100.0
+_CAP = 3.0
 
 
 class Workspace(NamedTuple):
@@ -129,11 +128,9 @@ def _price_beats(beat_count: int, lag: int, spread: float, work: Workspace) -> N
             for chord in range(work.beat_starts[beat], work.beat_starts[beat + 1]):
                 centre = work.centres[chord]
                 target = _nearest(centre, _UNITS[grid])
-                cost += min((target - centre) ** 2 / spread, _CAP) + _CHORD_COSTS[grid]
+                cost += _CAP * np.sqrt(1 + (target - centre) ** 2 / spread) + _CHORD_COSTS[grid]
                 if target == last_target and centre - last_centre > _APART:
                     cost += _COLLISION_COST
-                if abs(target - centre) > REACH:
-                    cost += _FORBIDDEN
                 last_target, last_centre = target, centre
             work.costs[beat, grid] = cost
 
