@@ -20,7 +20,7 @@ from corpus.score.transcribe import hear, lay_out
 
 
 def choice_of(score: Score, weight: float) -> Choice | None:
-    rows = describe_downbeats(score) if score.channel_count else None
+    rows = describe_downbeats(score, score.measure_count) if score.channel_count else None
     if rows is None:
         return None
     return Choice(rows, np.eye(len(rows), 1, dtype=np.float32), np.array([weight], np.float32))

@@ -45,13 +45,13 @@ _DRUM_KINDS[[41, 43, 45, 47, 48, 50]] = _TOM
 _NEVER = -(2**20)
 
 
-def count_accents(score: Score) -> Floats:
-    """Kinds of accent by eighths of the measure. All measures must be of one length."""
+def count_accents(score: Score, measure_count: int) -> Floats:
+    """Kinds of accent by eighths of the measure, in the first measures, which are of one length."""
     eighths = int(score.measure_steps[0]) // EIGHTH
     accents = np.zeros((KINDS, eighths))
-    size = score.measure_count * eighths + 2
+    size = measure_count * eighths + 2
     _count(
-        score.cell_starts,
+        score.cell_starts[: measure_count * score.channel_count + 1],
         score.steps,
         score.pitches,
         score.channel_count,

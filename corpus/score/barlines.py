@@ -14,20 +14,26 @@ _VIEW = 8  # eighths around a candidate downbeat
 FEATURE_COUNT = KINDS * _VIEW + len(METERS)
 LEAST_GRID_FIT = 0.3  # below this, the music's measures are not as long as the file's
 _LEAST_MEASURES = 4
+_OPENING = 16  # measures that settle most songs, at a fraction of the cost
+_BEYOND_DOUBT = 4.0
 _MARGIN = 2.0  # the log odds by which another downbeat must beat the file's
 
 
 def find_pickup(score: Score) -> int:
     """How many steps after the file's barlines the music's barlines come."""
-    features = describe_downbeats(score)
-    if features is None:
-        return 0
-    odds = load_network("barlines")(features)[:, 0].tolist()
-    odds[0] += _MARGIN
-    return EIGHTH * int(odds.index(max(odds)))
+    odds = [0.0]
+    for measure_count in (_OPENING, score.measure_count):
+        features = describe_downbeats(score, measure_count)
+        if features is None:
+            break
+        odds = load_network("barlines")(features)[:, 0].tolist()
+        odds[0] += _MARGIN
+        if odds[0] > max(odds[1:]) + _BEYOND_DOUBT:
+            break
+    return EIGHTH * odds.index(max(odds))
 
 
-def describe_downbeats(score: Score) -> Singles | None:
+def describe_downbeats(score: Score, measure_count: int) -> Singles | None:
     """The network's inputs for each eighth of the measure, or None if the file is to be trusted.
 
     Whoever wrote changes of meter, or a rare one, knew where the measures begin.
@@ -38,7 +44,7 @@ def describe_downbeats(score: Score) -> Singles | None:
         return None
     if (lengths != 8 * EIGHTH * meter[0] // meter[1]).any():
         return None
-    accents = count_accents(score)
+    accents = count_accents(score, min(measure_count, len(lengths)))
     features = np.zeros((accents.shape[1], FEATURE_COUNT), np.float32)
     _describe(accents, METERS.index(meter), features)
     return features

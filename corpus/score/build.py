@@ -1,10 +1,9 @@
-"""Scores from onsets in any order."""
+"""Onsets into the cells of a score."""
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import ArrayLike
 
-from corpus.arrays import Ints, Longs
+from corpus.arrays import Ints
 from corpus.kernel import lean_kernel
 from corpus.score.model import PITCH_COUNT, Onsets, Score
 
@@ -18,82 +17,85 @@ def build_score(
     measure_steps: ArrayLike,
     onsets: Onsets,
 ) -> Score:
-    """Sort onsets into cells and merge equal ones. Lists will do in place of arrays."""
+    """A score from onsets in any order. Equal ones merge, and lists will do in place of arrays."""
     roles, lengths = _ints(roles), _ints(measure_steps)
-    measures, channels, steps, pitches = map(_ints, onsets)
-    if not len(measures) == len(channels) == len(steps) == len(pitches):
-        raise ValueError("the columns of onsets differ in length")
-    cell_starts = np.zeros(len(lengths) * len(roles) + 2, np.int32)
-    keys = np.empty(len(steps), np.int32)
-    last_step = _group(measures, channels, steps, pitches, lengths, len(roles), cell_starts, keys)
-    if last_step < 0:
+    measures, channels, steps, pitches = np.array(onsets, np.int32)
+    if not (
+        _within(measures, len(lengths))
+        and _within(steps, lengths[measures])
+        and _within(channels, len(roles))
+        and _within(pitches, PITCH_COUNT)
+    ):
         raise ValueError("an onset lies outside the measures, channels or pitches of its score")
-    cell_starts = cell_starts[:-1]
-    steps, pitches = np.empty_like(keys), np.empty_like(keys)
-    key_bits = np.zeros(2 * last_step + 2, np.int64)
-    word_bits = np.zeros(last_step // 32 + 1, np.int64)
-    count = _sort_cells(cell_starts, keys, key_bits, word_bits, steps, pitches)
+    barlines = _ints(np.append(0, lengths.cumsum()))
+    times = barlines[measures] + steps
+    order = np.lexsort((times, channels))
+    starts = _ints(channels[order].searchsorted(np.arange(len(roles) + 1)))
+    cells = fill_cells(starts[:-1].copy(), starts[1:], times[order], pitches[order], barlines)
     header = tempo, roles, _ints(programs), _ints(numerators), _ints(denominators), lengths
-    return Score(*header, cell_starts, steps[:count], pitches[:count])
+    return Score(*header, *cells)
+
+
+def fill_cells(
+    firsts: Ints, stops: Ints, times: Ints, pitches: Ints, barlines: Ints
+) -> tuple[Ints, Ints, Ints]:
+    """A score's cell starts, steps and pitches, from each channel's range of notes in time order.
+
+    `firsts` is used up.
+    """
+    cell_starts = np.empty((len(barlines) - 1) * len(firsts) + 1, np.int32)
+    keys = np.empty_like(times)
+    count = _fill(firsts, stops, times, pitches, barlines, cell_starts, keys)
+    return cell_starts, keys[:count] >> 7, keys[:count] & 127
 
 
 def _ints(values: ArrayLike) -> Ints:
     return np.ascontiguousarray(values, np.int32)
 
 
+def _within(values: Ints, stop: int | Ints) -> bool:
+    return bool(((values >= 0) & (values < stop)).all())
+
+
 @lean_kernel
-def _group(
-    measures: Ints,
-    channels: Ints,
-    steps: Ints,
+def _fill(
+    cursors: Ints,
+    stops: Ints,
+    times: Ints,
     pitches: Ints,
-    measure_steps: Ints,
-    channel_count: int,
+    barlines: Ints,
     cell_starts: Ints,
     keys: Ints,
 ) -> int:
-    """Counting sort by cell. Returns the highest step, or -1 for an onset that has no place."""
-    last_step = 0
-    for onset in range(len(steps)):
-        measure, channel = measures[onset], channels[onset]
-        if not (0 <= measure < len(measure_steps) and 0 <= channel < channel_count):
-            return -1
-        if not (0 <= steps[onset] < measure_steps[measure] and 0 <= pitches[onset] < PITCH_COUNT):
-            return -1
-        cell_starts[measure * channel_count + channel + 2] += 1
-        last_step = max(last_step, steps[onset])
-    for cell in range(2, len(cell_starts)):
-        cell_starts[cell] += cell_starts[cell - 1]
-    for onset in range(len(steps)):
-        cursor = measures[onset] * channel_count + channels[onset] + 1
-        keys[cell_starts[cursor]] = steps[onset] * PITCH_COUNT + pitches[onset]
-        cell_starts[cursor] += 1
-    return last_step
+    cell_starts[0] = count = 0
+    for measure in range(len(barlines) - 1):
+        start, end = barlines[measure], barlines[measure + 1]
+        for channel in range(len(cursors)):
+            first, highest = count, -1
+            note, stop = cursors[channel], stops[channel]
+            while note < stop and times[note] < end:
+                key = (times[note] - start) * PITCH_COUNT + pitches[note]
+                if key > highest:
+                    keys[count] = highest = key
+                    count += 1
+                else:
+                    count += _insert(keys, first, count, key)
+                note += 1
+            cursors[channel] = note
+            cell_starts[measure * len(cursors) + channel + 1] = count
+    return count
 
 
 @lean_kernel
-def _sort_cells(
-    cell_starts: Ints, keys: Ints, key_bits: Longs, word_bits: Longs, steps: Ints, pitches: Ints
-) -> int:
-    """Sort each cell by setting a bit per key and reading the bits back, which merges equals."""
-    count = start = 0
-    for cell in range(1, len(cell_starts)):
-        low, high = len(word_bits), -1
-        for onset in range(start, cell_starts[cell]):
-            word = keys[onset] >> 6
-            key_bits[word] |= 1 << (keys[onset] & 63)
-            word_bits[word >> 6] |= 1 << (word & 63)
-            low, high = min(low, word >> 6), max(high, word >> 6)
-        for group in range(low, high + 1):
-            words, word_bits[group] = word_bits[group], 0
-            while words:
-                word = 64 * group + trailing_zeros(words)
-                words &= words - 1
-                bits, key_bits[word] = key_bits[word], 0
-                while bits:
-                    steps[count] = word >> 1
-                    pitches[count] = 64 * (word & 1) + trailing_zeros(bits)
-                    bits &= bits - 1
-                    count += 1
-        start, cell_starts[cell] = cell_starts[cell], count
-    return count
+def _insert(keys: Ints, first: int, stop: int, key: int) -> bool:
+    """Put a note in its place in the last chord, unless it is there already."""
+    place = stop
+    while place > first and keys[place - 1] > key:
+        keys[place] = keys[place - 1]
+        place -= 1
+    if place == first or keys[place - 1] < key:
+        keys[place] = key
+        return True
+    for later in range(place, stop):
+        keys[later] = keys[later + 1]
+    return False

@@ -38,11 +38,12 @@ PITCH_STEPS = GAPS + 7  # how long each pitch sounds
 _COLUMNS = PITCH_STEPS + PITCH_COUNT
 
 
-def count_habits(notes: Notes, times: Ints, ticks_per_quarter: int) -> Longs:
-    """A row per voice."""
+def count_habits(notes: Notes, kit: int, times: Ints, ticks_per_quarter: int) -> Longs:
+    """A row per voice. That of the drums holds only NOTES, FIRST_TIME and LAST_TIME."""
     habits = np.zeros((len(notes.part_starts) - 1, _COLUMNS), np.int64)
     columns = times, notes.pitches, notes.velocities, notes.duration_ticks
-    _count(notes.part_starts, *columns, STEPS_PER_QUARTER / ticks_per_quarter, habits)
+    chords = np.empty((len(times) + 1, 3), np.int32)
+    _count(notes.part_starts, *columns, kit, STEPS_PER_QUARTER / ticks_per_quarter, chords, habits)
     return habits
 
 
@@ -53,64 +54,74 @@ def _count(
     pitches: Ints,
     velocities: Ints,
     durations: Longs,
+    kit: int,
     steps_per_tick: float,
+    chords: Ints,
     habits: Longs,
 ) -> None:
     for voice in range(len(habits)):
-        notes = slice(starts[voice], starts[voice + 1])
-        row = habits[voice]
-        _count_sound(pitches[notes], velocities[notes], row)
-        _count_motion(times[notes], pitches[notes], durations[notes], steps_per_tick, row)
+        first, stop, row = starts[voice], starts[voice + 1], habits[voice]
+        row[NOTES], row[FIRST_TIME], row[LAST_TIME] = stop - first, times[first], times[stop - 1]
+        if voice != kit:
+            notes = slice(first, stop)
+            columns = times[notes], pitches[notes], velocities[notes], durations[notes]
+            _count_notes(*columns, steps_per_tick, chords, row)
+            _count_chords(chords, row)
 
 
 @lean_kernel
-def _count_sound(pitches: Ints, velocities: Ints, row: Longs) -> None:
-    total = squares = loudness = 0
-    for note in range(len(pitches)):
-        total += pitches[note]
-        squares += pitches[note] * pitches[note]
-        loudness += velocities[note]
-    row[NOTES], row[VELOCITY_SUM] = len(pitches), loudness
+def _count_notes(
+    times: Ints,
+    pitches: Ints,
+    velocities: Ints,
+    durations: Longs,
+    steps_per_tick: float,
+    chords: Ints,
+    row: Longs,
+) -> None:
+    """Also list the chords: the time of each, its top note, and when the voice falls silent."""
+    total = squares = loudness = sounding = top = end = 0
+    chord = last_time = -1
+    for note in range(len(times)):
+        time, pitch = times[note], pitches[note]
+        length = min(int(durations[note] * steps_per_tick), STEPS_PER_WHOLE) + 1
+        total, squares = total + pitch, squares + pitch * pitch
+        loudness, sounding = loudness + velocities[note], sounding + length
+        row[PITCH_STEPS + pitch] += length
+        chord += time != last_time
+        top, end, last_time = max(top * (time == last_time), pitch), max(end, time + length), time
+        chords[chord, 0], chords[chord, 1], chords[chord, 2] = time, top, end
+    chords[chord + 1, 0] = last_time + STEPS_PER_WHOLE
+    row[CHORD_COUNT], row[VELOCITY_SUM], row[SOUNDING] = chord + 1, loudness, sounding
     row[PITCH_SUM], row[PITCH_SQUARES] = total, squares
 
 
 @lean_kernel
-def _count_motion(
-    times: Ints, pitches: Ints, durations: Longs, steps_per_tick: float, row: Longs
-) -> None:
-    """Follow the voice's top line from chord to chord."""
-    note = last_gap = rhythm = last_rhythm = older_rhythm = rhythms_seen = bar_chords = 0
-    last_top = older_top = pitches[0]
-    silent_from = row[FIRST_TIME] = times[0]
-    while note < len(times):
-        time, top, end = times[note], 0, silent_from
-        while note < len(times) and times[note] <= time:
-            length = min(int(durations[note] * steps_per_tick), STEPS_PER_WHOLE) + 1
-            row[PITCH_STEPS + pitches[note]] += length
-            row[SOUNDING] += length
-            top, end = max(top, pitches[note]), max(end, time + length)
-            note += 1
-        following = times[note] if note < len(times) else time + STEPS_PER_WHOLE
-        gap = following - time
-        row[CHORD_COUNT] += 1
-        row[BUSY] += end - max(time, silent_from)
+def _count_chords(chords: Ints, row: Longs) -> None:
+    """Follow the voice's rhythm and its top line."""
+    last_end = last_gap = rhythm = last_rhythm = older_rhythm = rhythms_seen = bar_chords = 0
+    last_top = older_top = chords[0, 1]
+    for chord in range(row[CHORD_COUNT]):
+        time, top, end = chords[chord, 0], chords[chord, 1], chords[chord, 2]
+        following = chords[chord + 1, 0]
+        gap, step = following - time, max(time, 0) % STEPS_PER_WHOLE
+        row[BUSY] += end - max(time, last_end)
         row[OVERLAPS] += end > following + 6
         row[RESTS] += following > end + 4
         row[BREATHS] += following > end + 20
-        row[ON_BEAT] += time % STEPS_PER_QUARTER == 0
-        row[OFF_EIGHTH] += time % 12 != 0
+        row[ON_BEAT] += step % STEPS_PER_QUARTER == 0
+        row[OFF_EIGHTH] += step % 12 != 0
         row[SAME_GAP] += gap == last_gap
         row[RETURNS] += (top == older_top) & (top != last_top)
         row[LEAPS + _LEAP_KINDS[min(abs(top - last_top), len(_LEAP_KINDS) - 1)]] += 1
         row[GAPS + _GAP_KINDS[min(gap, len(_GAP_KINDS) - 1)]] += 1
-        rhythm |= 1 << time % STEPS_PER_WHOLE // 6
+        rhythm |= 1 << step // 6
         bar_chords += 1
-        if following // STEPS_PER_WHOLE != time // STEPS_PER_WHOLE:
+        if step + gap >= STEPS_PER_WHOLE:
             mark = 1 << rhythm % 61
             row[BARS] += 1
             row[RHYTHM_REPEATS] += bar_chords * ((rhythm == last_rhythm) | (rhythm == older_rhythm))
             row[RHYTHMS] += rhythms_seen & mark == 0
             rhythms_seen |= mark
             older_rhythm, last_rhythm, rhythm, bar_chords = last_rhythm, rhythm, 0, 0
-        older_top, last_top, last_gap, silent_from = last_top, top, gap, end
-        row[LAST_TIME] = time
+        older_top, last_top, last_gap, last_end = last_top, top, gap, end

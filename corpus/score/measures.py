@@ -21,7 +21,9 @@ class Measures(NamedTuple):
     numerators: Ints
     denominators: Ints
 
-    def first(self, count: int) -> "Measures":
+    def through(self, step: int) -> "Measures":
+        """The measures up to the one that holds a step."""
+        count = int(self.barlines.searchsorted(step, "right"))
         _check_count(count)
         return Measures(
             self.barlines[: count + 1], self.numerators[:count], self.denominators[:count]

@@ -14,9 +14,20 @@ from corpus.score.subdivisions import Workspace, make_workspace, snap_played
 SEQUENCED_PERCENT = 95
 _LEAST_SHIFT = 3  # bins; a smaller lag is ordinary scatter
 _STEADY = 0.7  # the grid fit at which a lag is a habit
-_SIXTEENTH = GRAINS_PER_QUARTER // 4
-_THIRTY_SECOND = GRAINS_PER_QUARTER // 8
-_SEXTUPLET = GRAINS_PER_QUARTER // 6
+
+
+def _pulls() -> Ints:
+    """The way from each grain of a quarter to a 16th within a 64th, or else to the fine grid."""
+    phases = np.arange(GRAINS_PER_QUARTER)
+    sixteenth, duple, triple = (
+        unit // 2 - (phases + unit // 2) % unit for unit in GRAINS_PER_QUARTER // np.array([4, 8, 6])
+    )
+    fine = np.where(abs(duple) <= abs(triple), duple, triple)
+    return np.where(abs(sixteenth) <= GRAINS_PER_QUARTER // 16, sixteenth, fine).astype(np.int32)
+
+
+_PULLS = _pulls()
+_BINS = ((np.arange(GRAINS_PER_QUARTER) + GRAINS_PER_BIN // 2) // GRAINS_PER_BIN % BINS).astype(np.uint8)
 
 
 class Quantized(NamedTuple):
@@ -70,7 +81,7 @@ def _quantize_voices(
         for place in range(BINS):
             histogram[place] = 0
         for note in range(count):
-            histogram[(work.phases[note] + GRAINS_PER_BIN // 2) // GRAINS_PER_BIN % BINS] += 1
+            histogram[_BINS[work.phases[note]]] += 1
         lag = find_lag(histogram, crowds)
         fit = count_fitting(histogram, lag)
         fitting += fit
@@ -101,33 +112,19 @@ def _place(
 
     Returns how many lie on 32nds or 16th triplets, counted from the barline or the song's start.
     """
-    exact = measure = 0
+    exact = measure = time = 0
+    start, end = 0, barlines[1] * GRAINS_PER_STEP
     scale, inexact = divmod(GRAINS_PER_QUARTER, ticks_per_quarter)
     for note in range(len(ticks)):
         grain = to_grains(ticks[note], ticks_per_quarter) if inexact else ticks[note] * scale
-        while grain >= barlines[measure + 1] * GRAINS_PER_STEP:
+        while grain >= end:
             measure += 1
-        phase = (grain - barlines[measure] * GRAINS_PER_STEP) % GRAINS_PER_QUARTER
+            start, end = end, barlines[measure + 1] * GRAINS_PER_STEP
+        phase = np.uint32(grain - start) % np.uint32(GRAINS_PER_QUARTER)
+        pull = _PULLS[phase]
+        if start % (GRAINS_PER_QUARTER // 2) and _PULLS[grain % GRAINS_PER_QUARTER] == 0:
+            pull = 0
+        exact += pull == 0
         work.grains[note], work.phases[note] = grain, phase
-        if _is_on_grid(phase) or _is_on_grid(grain):
-            exact += 1
-        else:
-            grain += _pull_of_grid(phase)
-        times[note] = grain // GRAINS_PER_STEP
+        times[note] = time = max(time, max(grain + pull, 0) // GRAINS_PER_STEP)
     return exact
-
-
-@lean_kernel
-def _is_on_grid(grain: int) -> bool:
-    return grain % _THIRTY_SECOND == 0 or grain % _SEXTUPLET == 0
-
-
-@lean_kernel
-def _pull_of_grid(phase: int) -> int:
-    """The way from a stray onset to a 16th within a 64th, or else to the nearest grid point."""
-    pull = _SIXTEENTH // 2 - (phase + _SIXTEENTH // 2) % _SIXTEENTH
-    if abs(pull) <= _SIXTEENTH // 4:
-        return pull
-    duple = _THIRTY_SECOND // 2 - (phase + _THIRTY_SECOND // 2) % _THIRTY_SECOND
-    triple = _SEXTUPLET // 2 - (phase + _SEXTUPLET // 2) % _SEXTUPLET
-    return duple if abs(duple) <= abs(triple) else triple

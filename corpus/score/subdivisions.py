@@ -16,38 +16,41 @@ REACH = GRAINS_PER_QUARTER // 8  # no onset moves further
 _TOGETHER = 130
 _STRUM_GAP = 330
 _STRUM_SPAN = 800
-_APART = 330
+_EARLY = REACH // 2  # a beat takes in the chords this much before it
 
 # 16ths, eighth triplets, 16th triplets and 32nds.
 _UNITS = np.array([GRAINS_PER_QUARTER // parts for parts in (4, 3, 6, 8)])
 _GRIDS = len(_UNITS)
+# Where each subdivision puts a chord, for each slice of a beat. Their boundaries fall between slices.
+_SLICE = 80
+_TARGETS = (np.arange(-_EARLY, GRAINS_PER_QUARTER, _SLICE)[:, None] + _UNITS // 2) // _UNITS * _UNITS
 _USUAL_SHARES = np.array([0.97, 0.015, 0.008, 0.007])
 _CHORD_COSTS = np.array([0.3, 0.0, 0.7, 1.0])
 _COLLISION_COST = 2.0
-_SPREAD = 3.0
-_FLOOR = 2000.0
+_SPREAD = 1.0
+_FLOOR = 700.0
 _PRIOR = 1.0
-_CAP = 3.0
+_SLIP = 1.5
 
 
 class Workspace(NamedTuple):
     """Room for one voice at a time."""
 
+    costs: Floats  # beat by subdivision
+    priors: Floats  # each subdivision's cost in this voice, and a row for counting
     grains: Longs  # per note
     phases: Longs  # grains into its quarter
+    chords: Longs
     chord_starts: Longs  # the first note of each chord
     centres: Longs  # per chord, in grains from the start of its beat
     beat_starts: Longs  # the first chord of each beat
     beat_grains: Longs
-    costs: Floats  # beat by subdivision
-    priors: Floats  # two rows by subdivision
 
 
 def make_workspace(note_count: int) -> Workspace:
     size = note_count + 1
-    grains, phases, chord_starts, centres, beat_starts, beat_grains = np.empty((6, size), np.int64)
-    costs, priors = np.empty((size, _GRIDS)), np.empty((2, _GRIDS))
-    return Workspace(grains, phases, chord_starts, centres, beat_starts, beat_grains, costs, priors)
+    columns = (np.empty(size, np.int64) for _ in range(7))
+    return Workspace(np.empty((size, _GRIDS)), np.empty((2, _GRIDS)), *columns)
 
 
 @lean_kernel
@@ -64,75 +67,86 @@ def snap_played(
     """Write each note's step, within reach of its onset both before and after the shift."""
     chord_count = _gather_chords(pitches, durations, ticks_per_quarter, work)
     beat_count = _gather_beats(chord_count, lag, work)
-    _price_beats(beat_count, lag, _SPREAD * variance + _FLOOR, work)
+    _price_beats(beat_count, _SPREAD * np.sqrt(variance + _FLOOR), work)
     _learn_priors(beat_count, work)
     earliest, latest = max(shift, 0) - REACH, min(shift, 0) + REACH
+    time = 0
     for beat in range(beat_count):
-        unit, origin = _UNITS[_cheapest(beat, work)], work.beat_grains[beat]
+        grid, origin = _cheapest(work.costs[beat], work.priors[0]), work.beat_grains[beat]
         for chord in range(work.beat_starts[beat], work.beat_starts[beat + 1]):
-            target = _nearest(work.centres[chord], unit)
-            for note in range(work.chord_starts[chord], work.chord_starts[chord + 1]):
-                onset = work.grains[note] - origin
-                place = target
-                if not earliest <= place - onset <= latest:
-                    place = _nearest(onset + (earliest + latest) // 2, _UNITS[0])
-                if not earliest <= place - onset <= latest:
-                    place = _nearest(onset + (earliest + latest) // 2, _UNITS[3])
-                times[note] = max(origin + place, 0) // GRAINS_PER_STEP
+            work.centres[chord] = origin + _TARGETS[work.centres[chord] // _SLICE, grid]
+    for note in range(len(times)):
+        place, onset = work.centres[work.chords[note]], work.grains[note]
+        if not earliest <= place - onset <= latest:
+            place = onset + _way_within_reach(work.phases[note], earliest, latest)
+        times[note] = time = max(time, max(place, 0) // GRAINS_PER_STEP)
 
 
 @lean_kernel
-def _nearest(grain: int, unit: int) -> int:
-    return (grain + unit // 2) // unit * unit
+def _way_within_reach(phase: int, earliest: int, latest: int) -> int:
+    """For a note that cannot follow its chord: to a 16th if it may, and else to a 32nd."""
+    last = phase + latest
+    way = last - last % (GRAINS_PER_QUARTER // 4) - phase
+    return way if way >= earliest else last - last % REACH - phase
 
 
 @lean_kernel
 def _gather_chords(pitches: Ints, durations: Longs, ticks_per_quarter: int, work: Workspace) -> int:
     """Notes are one chord if struck together, or in quick succession and held, as in a strum."""
-    work.chord_starts[0] = first = 0
-    count = 1
+    grains, starts = work.grains, work.chord_starts
+    starts[0] = work.chords[0] = chord = 0
+    first_grain = grains[0]
     for note in range(1, len(pitches)):
-        gap = work.grains[note] - work.grains[note - 1]
-        held = 5 * durations[note - 1] > ticks_per_quarter and pitches[note] != pitches[note - 1]
-        span = work.grains[note] - work.grains[first]
-        if gap > (_STRUM_GAP if held else _TOGETHER) or span > _STRUM_SPAN:
-            work.chord_starts[count] = first = note
-            count += 1
-    work.chord_starts[count] = len(pitches)
-    return count
+        held = (5 * durations[note - 1] > ticks_per_quarter) & (pitches[note] != pitches[note - 1])
+        gap, span = grains[note] - grains[note - 1], grains[note] - first_grain
+        is_new = (gap > (_STRUM_GAP if held else _TOGETHER)) | (span > _STRUM_SPAN)
+        starts[chord + 1] = note  # overwritten until a chord does start, which spares a branch
+        chord += is_new
+        first_grain += is_new * span
+        work.chords[note] = chord
+    starts[chord + 1] = len(pitches)
+    return chord + 1
 
 
 @lean_kernel
 def _gather_beats(chord_count: int, lag: int, work: Workspace) -> int:
-    count = 0
+    count, last_origin = 0, -1
     for chord in range(chord_count):
         first, last = work.chord_starts[chord], work.chord_starts[chord + 1] - 1
-        centre = (work.grains[first] + work.grains[last]) // 2 - lag
-        origin = work.grains[first] - work.phases[first]
-        origin += (centre - origin + REACH // 2) // GRAINS_PER_QUARTER * GRAINS_PER_QUARTER
-        if count == 0 or origin != work.beat_grains[count - 1]:
-            work.beat_starts[count], work.beat_grains[count] = chord, origin
-            count += 1
-        work.centres[chord] = centre - origin
+        centre = (work.grains[first] + work.grains[last]) // 2 - lag + _EARLY
+        place = (centre - work.grains[first] + work.phases[first]) % GRAINS_PER_QUARTER
+        origin = centre - place
+        work.beat_starts[count], work.beat_grains[count] = chord, origin
+        work.centres[chord] = place
+        count += origin != last_origin
+        last_origin = origin
     work.beat_starts[count] = chord_count
     return count
 
 
 @lean_kernel
-def _price_beats(beat_count: int, lag: int, spread: float, work: Workspace) -> None:
-    """A subdivision pays for the distance that chords move, and for those that it runs together."""
+def _price_beats(beat_count: int, scatter: float, work: Workspace) -> None:
+    """A subdivision pays for the distance that chords move, and for those that it runs together.
+
+    Far moves cost in proportion rather than squared, since every player slips now and then.
+    """
+    last_centre, scale = 0, 1 / scatter
     for beat in range(beat_count):
         for grid in range(_GRIDS):
-            cost = 0.0
-            last_target = last_centre = -GRAINS_PER_QUARTER
-            for chord in range(work.beat_starts[beat], work.beat_starts[beat + 1]):
-                centre = work.centres[chord]
-                target = _nearest(centre, _UNITS[grid])
-                cost += _CAP * np.sqrt(1 + (target - centre) ** 2 / spread) + _CHORD_COSTS[grid]
-                if target == last_target and centre - last_centre > _APART:
-                    cost += _COLLISION_COST
-                last_target, last_centre = target, centre
-            work.costs[beat, grid] = cost
+            work.costs[beat, grid] = 0
+        for chord in range(work.beat_starts[beat], work.beat_starts[beat + 1]):
+            centre = work.centres[chord]
+            targets, last_targets = _TARGETS[centre // _SLICE], _TARGETS[last_centre // _SLICE]
+            apart = (centre - last_centre > _STRUM_GAP) & (chord > work.beat_starts[beat])
+            for grid in range(_GRIDS):
+                distance = abs(targets[grid] + _EARLY - centre) * scale
+                near = min(distance, _SLIP)
+                work.costs[beat, grid] += (
+                    near * (distance - near / 2)
+                    + _CHORD_COSTS[grid]
+                    + _COLLISION_COST * (apart & (targets[grid] == last_targets[grid]))
+                )
+            last_centre = centre
 
 
 @lean_kernel
@@ -142,7 +156,7 @@ def _learn_priors(beat_count: int, work: Workspace) -> None:
         for grid in range(_GRIDS):
             work.priors[1, grid] = 8 * _USUAL_SHARES[grid]
         for beat in range(beat_count if attempt else 0):
-            work.priors[1, _cheapest(beat, work)] += 1
+            work.priors[1, _cheapest(work.costs[beat], work.priors[0])] += 1
         for grid in range(_GRIDS):
             # A logarithm in straight pieces: libraries differ in the last digit of a true one.
             mantissa, exponent = math.frexp(work.priors[1, grid])
@@ -150,10 +164,10 @@ def _learn_priors(beat_count: int, work: Workspace) -> None:
 
 
 @lean_kernel
-def _cheapest(beat: int, work: Workspace) -> int:
-    best, least = 0, work.costs[beat, 0] + work.priors[0, 0]
+def _cheapest(costs: Floats, priors: Floats) -> int:
+    best, least = 0, costs[0] + priors[0]
     for grid in range(1, _GRIDS):
-        cost = work.costs[beat, grid] + work.priors[0, grid]
-        if cost < least:
-            best, least = grid, cost
+        cost = costs[grid] + priors[grid]
+        best = grid if cost < least else best
+        least = min(least, cost)
     return best

@@ -5,14 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from corpus.arrays import Ints, Longs
-from corpus.kernel import lean_kernel
 from corpus.midi.model import Performance
 from corpus.score.barlines import LEAST_GRID_FIT, find_pickup, with_pickup
-from corpus.score.build import build_score
+from corpus.score.build import fill_cells
 from corpus.score.clock import prevailing_tempo
 from corpus.score.habits import count_habits
 from corpus.score.measures import Measures, lay_measures
-from corpus.score.model import ChannelOrigin, Onsets, Score, Transcription
+from corpus.score.model import ChannelOrigin, Score, Transcription
 from corpus.score.quantize import Quantized, quantize
 from corpus.score.roles import assign_roles
 from corpus.score.traits import find_traits
@@ -57,41 +56,16 @@ def hear(performance: Performance) -> Hearing:
     measures = lay_measures(performance.meters, resolution, last_tick)
     voices = merge_drums(performance)
     quantized = quantize(voices.notes, resolution, measures.barlines)
-    habits = count_habits(voices.notes, quantized.times, resolution)
+    habits = count_habits(voices.notes, voices.kit, quantized.times, resolution)
     tempo = prevailing_tempo(*performance.tempos, last_tick)
     return Hearing(voices, measures, quantized, habits, tempo)
 
 
 def lay_out(hearing: Hearing, measures: Measures, channel_voices: Ints, roles: Ints) -> Score:
-    notes, times = hearing.voices.notes, hearing.quantized.times
-    onsets = Onsets(np.empty_like(times), np.empty_like(times), np.empty_like(times), notes.pitches)
-    count = _locate(times, notes.part_starts, channel_voices, measures.barlines, *onsets[:3])
-    barlines, numerators, denominators = measures.first(count)
-    programs = [hearing.voices.parts[voice].program for voice in channel_voices.tolist()]
+    parts, notes, times = hearing.voices.parts, hearing.voices.notes, hearing.quantized.times
+    barlines, numerators, denominators = measures.through(times.max())
+    programs = np.array([parts[voice].program for voice in channel_voices.tolist()], np.int32)
+    firsts, stops = notes.part_starts.take(channel_voices), notes.part_starts[1:].take(channel_voices)
+    cells = fill_cells(firsts, stops, times, notes.pitches, barlines)
     lengths = barlines[1:] - barlines[:-1]
-    return build_score(hearing.tempo, roles, programs, numerators, denominators, lengths, onsets)
-
-
-@lean_kernel
-def _locate(
-    times: Ints,
-    starts: Ints,
-    channel_voices: Ints,
-    barlines: Ints,
-    measures: Ints,
-    channels: Ints,
-    steps: Ints,
-) -> int:
-    """Find each note's cell and step, and count the measures up to the last onset."""
-    last_measure = 0
-    for channel, voice in enumerate(channel_voices):
-        measure = 0
-        for note in range(starts[voice], starts[voice + 1]):
-            while times[note] >= barlines[measure + 1]:
-                measure += 1
-            while times[note] < barlines[measure]:
-                measure -= 1
-            measures[note], channels[note] = measure, channel
-            steps[note] = times[note] - barlines[measure]
-            last_measure = max(last_measure, measure)
-    return last_measure + 1
+    return Score(hearing.tempo, roles, programs, numerators, denominators, lengths, *cells)

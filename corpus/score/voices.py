@@ -30,13 +30,8 @@ def merge_drums(performance: Performance) -> Voices:
     members = [np.arange(starts[part], starts[part + 1]) for part in range(len(parts))]
     hits = np.concatenate([members[part] for part in drums])
     # A stable sort merges runs that are sorted already.
-    members[kit] = hits[notes.ticks[hits].argsort(kind="stable")]
+    members[kit] = hits.take(notes.ticks.take(hits).argsort(kind="stable"))
     order = np.concatenate([members[part] for part in kept])
-    merged = Notes(
-        np.cumsum([0] + [len(members[part]) for part in kept], dtype=np.int32),
-        notes.ticks[order],
-        notes.pitches[order],
-        notes.velocities[order],
-        notes.duration_ticks[order],
-    )
+    sizes = [0] + [len(members[part]) for part in kept]
+    merged = Notes(np.cumsum(sizes, dtype=np.int32), *(column.take(order) for column in notes[1:]))
     return Voices(tuple(parts[part] for part in kept), merged, kit, part_voices)
