@@ -110,7 +110,11 @@ def measure_song(performance: Performance, ratios: Ratios) -> Transcription:
     ratios.add("transcribe: ms of CPU per song", 1000 * (time.process_time() - start))
     notes = len(performance.notes.ticks)
     ratios.add("ids per note", len(encode(heard.score).ids), notes)
-    ratios.add("channels with a shift", np.count_nonzero([o.shift for o in heard.origins]), len(heard.origins))
+    ratios.add(
+        "channels with a shift",
+        np.count_nonzero([o.shift for o in heard.origins]),
+        len(heard.origins),
+    )
     for trait in ("has_drums", "has_bass", "solo_piano", "classical_style"):
         ratios.add(f"traits: {trait}", getattr(heard.traits, trait))
     ratios.add("traits: grid_fit below 0.3", heard.traits.grid_fit < 0.3)

@@ -1,15 +1,18 @@
-"""Fit the network that finds downbeats: python -m benchmarks.fitting.barlines LAKH
+"""Fit the network that finds downbeats.
+
+    python -m benchmarks.fitting.barlines LAKH CHORALES
 
 The labels are the files' own barlines, which are right in most files.
 """
 
 import sys
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.fitting.songs import read_songs
+from benchmarks.fitting.songs import read_songs, some_chorales
 from benchmarks.fitting.training import Choice, fit, save
 from corpus.midi.model import Performance
 from corpus.score.barlines import LEAST_GRID_FIT, describe_downbeats
@@ -33,22 +36,23 @@ def choices_of(performance: Performance, random: np.random.Generator) -> Iterato
         return
     score = lay_out(hearing, hearing.measures, *assign_roles(hearing.voices, hearing.habits))
     yield choice_of(score, 1.0)
-    for length in (score.measure_count, score.measure_count, 32, 8):
+    for length in (score.measure_count, score.measure_count, 16, 6):
         start = random.integers(max(score.measure_count - length, 0) + 1)
         count = random.integers(score.channel_count) + 1
         channels = random.permutation(score.channel_count)[:count].astype(np.int32)
         yield choice_of(excerpt(score, start, start + length, channels)[0], 0.5)
 
 
-def main(folder: str) -> None:
+def main(lakh: str, chorales: str) -> None:
     random = np.random.default_rng(0)
+    songs = (performance for _, performance in read_songs(Path(lakh), held_out=False))
     choices = [
         choice
-        for _, performance in read_songs(Path(folder), held_out=False)
+        for performance in chain(songs, 2 * some_chorales(Path(chorales)))
         for choice in choices_of(performance, random)
         if choice
     ]
-    save(fit(choices, units=24, epochs=15, decay=0.2, noise=0.1), "barlines")
+    save(fit(choices, units=24, epochs=30, decay=0.5, noise=0.2), "barlines")
 
 
 if __name__ == "__main__":

@@ -1,20 +1,23 @@
-"""Fit the network that finds the bass and the melody: python -m benchmarks.fitting.roles LAKH
+"""Fit the network that finds the bass and the melody.
 
-The labels are the names that the files' authors gave their tracks.
+    python -m benchmarks.fitting.roles LAKH CHORALES
+
+The labels are the names that the files' authors gave their tracks, and a chorale's outer voices.
 """
 
 import re
 import sys
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
 from benchmarks.fitting.songs import (
-    BASS_NAME,
     keep_notes,
     note_parts,
     read_songs,
+    some_chorales,
     some_quarters,
     transposed,
     with_notes,
@@ -25,6 +28,7 @@ from corpus.midi.model import Performance
 from corpus.score.roles import MIDI_CHANNELS, describe_voices
 from corpus.score.transcribe import hear
 
+BASS_NAME = re.compile(r"bass(?!s?o?on|\W*(dr|lead))", re.IGNORECASE)
 MELODY_NAME = re.compile(
     r"^(?!.*(back|bg|harm|counter|echo|[2-9]))"
     r".*(melod(?!ic)|vocal|^canto( all)?$|lead\W*vo|^vo(ice|x|ce)( line)?$)",
@@ -76,15 +80,27 @@ def choices_of(performance: Performance, random: np.random.Generator) -> Iterato
         yield choice_of(reduced(moved, random), known / 2, channels=False)
 
 
-def main(folder: str) -> None:
+def named_chorales(folder: Path) -> Iterator[Performance]:
+    """Pop songs alone do not teach that among equal voices the highest has the tune."""
+    for chorale in some_chorales(folder):
+        if len(chorale.parts) == 4:
+            totals = np.bincount(note_parts(chorale), chorale.notes.pitches)
+            ranks = (totals / np.diff(chorale.notes.part_starts)).argsort().argsort()
+            names = np.array(["bass", "", "", "melody"])[ranks]
+            parts = zip(chorale.parts, names, strict=True)
+            yield chorale._replace(parts=tuple(part._replace(name=name) for part, name in parts))
+
+
+def main(lakh: str, chorales: str) -> None:
     random = np.random.default_rng(0)
+    songs = (performance for _, performance in read_songs(Path(lakh), held_out=False))
     choices = [
         choice
-        for _, performance in read_songs(Path(folder), held_out=False)
+        for performance in chain(songs, named_chorales(Path(chorales)))
         for choice in choices_of(performance, random)
         if choice
     ]
-    save(fit(choices, units=32, epochs=30, decay=0.3, noise=0.15), "roles")
+    save(fit(choices, units=32, epochs=25, decay=1.0, noise=0.15), "roles")
 
 
 if __name__ == "__main__":

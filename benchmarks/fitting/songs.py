@@ -34,6 +34,11 @@ def read_songs(folder: Path, held_out: bool | None) -> Iterator[tuple[Path, Perf
             yield path, performance
 
 
+def some_chorales(folder: Path) -> list[Performance]:
+    """Every fourth one, which leaves the rest to test on."""
+    return [performance for _, performance in read_songs(folder, held_out=None)][::4]
+
+
 def parts_named(performance: Performance, name: re.Pattern[str]) -> list[int]:
     return [
         index

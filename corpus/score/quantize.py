@@ -8,7 +8,14 @@ from corpus.arrays import Floats, Ints, Longs
 from corpus.kernel import lean_kernel
 from corpus.midi.model import Notes
 from corpus.score.clock import GRAINS_PER_QUARTER, GRAINS_PER_STEP, to_grains
-from corpus.score.feel import BINS, GRAINS_PER_BIN, count_fitting, find_lag, find_variance, hugs_sixteenths
+from corpus.score.feel import (
+    BINS,
+    GRAINS_PER_BIN,
+    count_fitting,
+    find_lag,
+    find_variance,
+    hugs_sixteenths,
+)
 from corpus.score.subdivisions import Workspace, make_workspace, snap_played
 
 SEQUENCED_PERCENT = 95
@@ -20,14 +27,17 @@ def _pulls() -> Ints:
     """The way from each grain of a quarter to a 16th within a 64th, or else to the fine grid."""
     phases = np.arange(GRAINS_PER_QUARTER)
     sixteenth, duple, triple = (
-        unit // 2 - (phases + unit // 2) % unit for unit in GRAINS_PER_QUARTER // np.array([4, 8, 6])
+        unit // 2 - (phases + unit // 2) % unit
+        for unit in GRAINS_PER_QUARTER // np.array([4, 8, 6])
     )
     fine = np.where(abs(duple) <= abs(triple), duple, triple)
     return np.where(abs(sixteenth) <= GRAINS_PER_QUARTER // 16, sixteenth, fine).astype(np.int32)
 
 
 _PULLS = _pulls()
-_BINS = ((np.arange(GRAINS_PER_QUARTER) + GRAINS_PER_BIN // 2) // GRAINS_PER_BIN % BINS).astype(np.uint8)
+_BINS = ((np.arange(GRAINS_PER_QUARTER) + GRAINS_PER_BIN // 2) // GRAINS_PER_BIN % BINS).astype(
+    np.uint8
+)
 
 
 class Quantized(NamedTuple):

@@ -35,7 +35,10 @@ _FAMILIES = PROGRAMS + 128
 MIDI_CHANNELS = _FAMILIES + 16
 FEATURE_COUNT = MIDI_CHANNELS + 16
 
-_NAME_ODDS = 5.0  # as a natural logarithm, like the network's outputs
+# Odds are natural logarithms, against the song having nothing in that role.
+_NAME_ODDS = 5.0
+_LEAST_BASS_ODDS = 0.0
+_LEAST_MELODY_ODDS = -1.0
 _BASS_NAME = re.compile(r"bass(?!oon|\W*(dr|cl|tromb))|\bbas\b|\bbajo|\bbaixo")
 _MELODY_NAME = re.compile(r"melod(?!ic)|vocal|\bcanto\b|gesang|soprano$|lead\W*vo|\bvo(ice|x|ce)$")
 _BACKING_NAME = re.compile(r"back|\bbg|harm|counter|echo|d(ou)?bl|[2-9]")
@@ -136,8 +139,8 @@ def _compare(habits: Longs, kit: int, features: Singles) -> None:
 def _cast(
     odds: Singles, habits: Longs, kit: int, order: Longs, channel_voices: Ints, roles: Ints
 ) -> None:
-    bass = _likeliest(odds[:, 0], kit, kit)
-    melody = _likeliest(odds[:, 1], kit, bass)
+    bass = _likeliest(odds[:, 0], _LEAST_BASS_ODDS, kit, kit)
+    melody = _likeliest(odds[:, 1], _LEAST_MELODY_ODDS, kit, bass)
     channel = 0
     for voice, role in ((kit, DRUMS), (bass, BASS)):
         if voice >= 0:
@@ -152,9 +155,9 @@ def _cast(
 
 
 @lean_kernel
-def _likeliest(odds: Singles, kit: int, taken: int) -> int:
-    """The voice with the best odds, or -1 if the song more likely has none in that role."""
-    best, highest = -1, 0.0
+def _likeliest(odds: Singles, least: float, kit: int, taken: int) -> int:
+    """The voice with the best odds, or -1 if none has better than the least."""
+    best, highest = -1, least
     for voice in range(len(odds)):
         if voice != kit and voice != taken and odds[voice] > highest:
             best, highest = voice, odds[voice]

@@ -23,7 +23,9 @@ _UNITS = np.array([GRAINS_PER_QUARTER // parts for parts in (4, 3, 6, 8)])
 _GRIDS = len(_UNITS)
 # Where each subdivision puts a chord, for each slice of a beat. Their boundaries fall between slices.
 _SLICE = 80
-_TARGETS = (np.arange(-_EARLY, GRAINS_PER_QUARTER, _SLICE)[:, None] + _UNITS // 2) // _UNITS * _UNITS
+_TARGETS = (
+    (np.arange(-_EARLY, GRAINS_PER_QUARTER, _SLICE)[:, None] + _UNITS // 2) // _UNITS * _UNITS
+)
 _USUAL_SHARES = np.array([0.97, 0.015, 0.008, 0.007])
 _CHORD_COSTS = np.array([0.3, 0.0, 0.7, 1.0])
 _COLLISION_COST = 2.0

@@ -19,8 +19,9 @@ _WEIGHTS = _PROFILES - _PROFILES.mean(axis=1, keepdims=True)
 _WEIGHTS = np.rint(1000 * _WEIGHTS / np.linalg.norm(_WEIGHTS, axis=1, keepdims=True)).astype(int)
 
 _PIANOS = frozenset(range(6))
+# Acoustic keyboards, tuned percussion, the classical guitar, strings, choir, brass and woodwind.
 _CLASSICAL_PROGRAMS = frozenset(
-    [0, 1, 6, 8, 9, 13, 14, 19, 20, 24, *range(40, 50), 52, 53, 56, 57, 58, 60, *range(68, 75)]
+    [0, 1, 6, *range(8, 15), 19, 20, 24, *range(40, 54), *range(56, 62), *range(68, 75)]
 )
 
 
@@ -30,6 +31,7 @@ def find_traits(score: Score, habits: Longs, grid_fit: float, pickup: int) -> Tr
     has_drums = roles[0] == DRUMS
     sounds = list(zip(score.programs.tolist(), counts, strict=True))[has_drums:]
     total = sum(counts)
+    pitched = total - has_drums * counts[0]
     pianos = sum(count for program, count in sounds if program in _PIANOS)
     classical = sum(count for program, count in sounds if program in _CLASSICAL_PROGRAMS)
     return Traits(
@@ -39,7 +41,7 @@ def find_traits(score: Score, habits: Longs, grid_fit: float, pickup: int) -> Tr
         has_drums=has_drums,
         has_bass=BASS in roles,
         solo_piano=100 * pianos >= 98 * total,
-        classical_style=100 * classical >= 90 * total,
+        classical_style=100 * classical >= 80 * pitched and 100 * pitched >= 85 * total,
         barline_shift=pickup / STEPS_PER_QUARTER,
     )
 

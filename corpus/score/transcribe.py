@@ -65,7 +65,10 @@ def lay_out(hearing: Hearing, measures: Measures, channel_voices: Ints, roles: I
     parts, notes, times = hearing.voices.parts, hearing.voices.notes, hearing.quantized.times
     barlines, numerators, denominators = measures.through(times.max())
     programs = np.array([parts[voice].program for voice in channel_voices.tolist()], np.int32)
-    firsts, stops = notes.part_starts.take(channel_voices), notes.part_starts[1:].take(channel_voices)
+    firsts, stops = (
+        notes.part_starts.take(channel_voices),
+        notes.part_starts[1:].take(channel_voices),
+    )
     cells = fill_cells(firsts, stops, times, notes.pitches, barlines)
     lengths = barlines[1:] - barlines[:-1]
     return Score(hearing.tempo, roles, programs, numerators, denominators, lengths, *cells)

@@ -1,0 +1,80 @@
+import numpy as np
+import pytest
+
+from corpus.score.transcribe import transcribe
+from tests.score.playing import part, play, times_of
+
+EIGHTHS = [0, 12]
+FIGURES = {
+    "eighths": [EIGHTHS],
+    "16ths": [[0, 6, 12, 18], [0, 18], [6, 12]],
+    "triplets": [[0, 8, 16]],
+    "swing": [[0, 16], [0]],
+    "swung 16ths": [[0, 8, 12, 20]],
+    "a triplet among eighths": [EIGHTHS] * 7 + [[0, 8, 16]],
+    "32nds among eighths": [EIGHTHS] * 7 + [range(0, 24, 3)],
+    "sextuplets among eighths": [EIGHTHS] * 7 + [range(0, 24, 4)],
+}
+
+
+def loosely(quarters, by, seed=0):
+    return np.add(quarters, np.random.default_rng(seed).uniform(-by, by, len(quarters)))
+
+
+@pytest.mark.parametrize("figure", FIGURES)
+@pytest.mark.parametrize("by", [0, 0.01, 0.03])
+def test_a_played_figure_comes_back_as_written(figure, by):
+    beats = FIGURES[figure]
+    steps = [24 * beat + step for beat in range(64) for step in beats[beat % len(beats)]]
+    times = loosely(np.divide(steps, 24), by)
+    heard = transcribe(play(part((time, 60 + index % 5, 0.1) for index, time in enumerate(times))))
+    assert times_of(heard.score) == steps
+    assert heard.origins[0].shift == 0
+
+
+def test_sloppy_eighths_do_not_turn_into_triplets():
+    steps = np.arange(256) * 12
+    heard = transcribe(play(part((time, 60) for time in loosely(steps / 24, 0.09))))
+    assert times_of(heard.score) == steps.tolist()
+
+
+@pytest.mark.parametrize("gap", [0.01, 0.02, 0.024])
+def test_a_strum_is_one_chord(gap):
+    strings = list(enumerate([40, 47, 52, 56, 59, 64]))
+    notes = [(beat + gap * string, pitch, 0.8) for beat in range(32) for string, pitch in strings]
+    assert (
+        times_of(transcribe(play(part(notes))).score) == np.repeat(np.arange(32) * 24, 6).tolist()
+    )
+
+
+@pytest.mark.parametrize("lag", [-0.12, -0.1, -0.083, -0.05, 0.06, 0.1])
+def test_a_steady_lag_is_undone_and_recorded(lag):
+    notes = [(4 * bar + lag, pitch, 4) for bar in range(1, 17) for pitch in (60, 64, 67)]
+    heard = transcribe(play(part(notes, program=48)))
+    assert sorted(set(times_of(heard.score))) == list(range(96, 96 * 17, 96))
+    assert heard.origins[0].shift == pytest.approx(-lag, abs=0.011)
+
+
+def test_a_sequenced_voice_is_never_shifted_and_only_its_strays_move():
+    quarters = [beat + 7 / 8 for beat in range(40)] + [50.01]
+    heard = transcribe(play(part((quarter, 60) for quarter in quarters)))
+    assert times_of(heard.score) == [24 * beat + 21 for beat in range(40)] + [1200]
+    assert heard.origins[0].shift == 0
+
+
+def test_the_grid_starts_anew_at_each_barline():
+    steps = 30 + np.arange(48) * 8
+    notes = [(time, 60) for time in loosely(steps / 24, 0.02)]
+    assert times_of(transcribe(play(part(notes), meters=[(0, 5, 16), (1.25, 4, 4)])).score) == list(
+        steps
+    )
+
+
+def test_grid_fit_tells_sequenced_from_played_from_free():
+    def fit(quarters):
+        return transcribe(play(part((quarter, 60) for quarter in quarters))).traits.grid_fit
+
+    eighths = np.arange(1000) / 2
+    assert fit(eighths) == 1
+    assert 0.6 < fit(loosely(eighths, 0.05)) < 0.9
+    assert fit(eighths * 1.0731) < 0.1
