@@ -4,6 +4,7 @@ import numpy as np
 
 from corpus.arrays import Floats
 from corpus.kernel import lean_kernel
+from corpus.limits import MAX_MEASURES
 from corpus.score.accents import EIGHTH, KINDS, count_accents
 from corpus.score.measures import Measures
 from corpus.score.model import Score
@@ -21,6 +22,8 @@ _MARGIN = 2.0  # the log odds by which another downbeat must beat the file's
 
 def find_pickup(score: Score) -> int:
     """How many steps after the file's barlines the music's barlines come."""
+    if _is_one_line(score):
+        return 0
     odds = [0.0]
     for measure_count in (_OPENING, score.measure_count):
         features = describe_downbeats(score, measure_count)
@@ -33,6 +36,14 @@ def find_pickup(score: Score) -> int:
     return EIGHTH * odds.index(max(odds))
 
 
+def _is_one_line(score: Score) -> bool:
+    """Without harmony or a second voice, a rhythm can be barred in any way."""
+    if score.channel_count > 1:
+        return False
+    times = score.measure_starts()[score.onsets().measures] + score.steps
+    return bool(np.diff(times).all())
+
+
 def describe_downbeats(score: Score, measure_count: int) -> Singles | None:
     """The network's inputs for each eighth of the measure, or None if the file is to be trusted.
 
@@ -40,7 +51,7 @@ def describe_downbeats(score: Score, measure_count: int) -> Singles | None:
     """
     meter = int(score.numerators[0]), int(score.denominators[0])
     lengths = score.measure_steps
-    if meter not in METERS or len(lengths) < _LEAST_MEASURES:
+    if meter not in METERS or not _LEAST_MEASURES <= len(lengths) < MAX_MEASURES:
         return None
     if (lengths != 8 * EIGHTH * meter[0] // meter[1]).any():
         return None

@@ -18,7 +18,7 @@ _BLUR = 5  # bins
 
 # The 32nds and 16th triplets, and how readily a crowd of onsets is taken to mean each.
 _POINTS = BINS_PER_STEP * np.array([-3, 0, 3, 4, 6, 8, 9, 12, 15, 16, 18, 20])
-_APPEAL = np.array([55, 100, 55, 55, 80, 75, 55, 95, 55, 80, 80, 60])
+_APPEAL = np.array([40, 100, 40, 40, 80, 75, 40, 95, 40, 80, 80, 45])
 # One cycle to each eighth triplet, 16th and 16th triplet.
 _ANGLES = np.outer([3, 4, 6], np.arange(-_MAX_LAG, BINS + _MAX_LAG)) * 2 * np.pi / BINS
 _WAVES = np.rint(1000 * np.cos(_ANGLES)).astype(np.int32)

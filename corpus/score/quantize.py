@@ -31,7 +31,7 @@ def _pulls() -> Ints:
         for unit in GRAINS_PER_QUARTER // np.array([4, 8, 6])
     )
     fine = np.where(abs(duple) <= abs(triple), duple, triple)
-    return np.where(abs(sixteenth) <= GRAINS_PER_QUARTER // 16, sixteenth, fine).astype(np.int32)
+    return np.array(np.where(abs(sixteenth) <= GRAINS_PER_QUARTER // 16, sixteenth, fine), np.int32)
 
 
 _PULLS = _pulls()
@@ -136,5 +136,9 @@ def _place(
             pull = 0
         exact += pull == 0
         work.grains[note], work.phases[note] = grain, phase
-        times[note] = time = max(time, max(grain + pull, 0) // GRAINS_PER_STEP)
+        # Times must not fall. Where the two grids interleave, a stray gives way to an exact onset.
+        time = max(time * (pull != 0), max(grain + pull, 0) // GRAINS_PER_STEP)
+        times[note], earlier = time, note - 1
+        while earlier >= 0 and times[earlier] > time:
+            times[earlier], earlier = time, earlier - 1
     return exact

@@ -141,6 +141,8 @@ def _cast(
 ) -> None:
     bass = _likeliest(odds[:, 0], _LEAST_BASS_ODDS, kit, kit)
     melody = _likeliest(odds[:, 1], _LEAST_MELODY_ODDS, kit, bass)
+    if melody >= 0 and len(order) == 1 + (kit >= 0) and _is_harmonic(habits[melody]):
+        melody = -1  # alone and in chords, like a solo piano
     channel = 0
     for voice, role in ((kit, DRUMS), (bass, BASS)):
         if voice >= 0:
@@ -148,10 +150,16 @@ def _cast(
             channel += 1
     for voice in order:
         if voice != kit and voice != bass:
-            harmonic = 2 * habits[voice, SOUNDING] >= 3 * habits[voice, BUSY]
+            harmonic = _is_harmonic(habits[voice])
             channel_voices[channel] = voice
             roles[channel] = MELODY if voice == melody else CHORDS if harmonic else ORNAMENT
             channel += 1
+
+
+@lean_kernel
+def _is_harmonic(habits: Longs) -> bool:
+    """Whether one and a half notes sound at once, on average."""
+    return bool(2 * habits[SOUNDING] >= 3 * habits[BUSY])
 
 
 @lean_kernel

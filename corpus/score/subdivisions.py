@@ -21,7 +21,7 @@ _EARLY = REACH // 2  # a beat takes in the chords this much before it
 # 16ths, eighth triplets, 16th triplets and 32nds.
 _UNITS = np.array([GRAINS_PER_QUARTER // parts for parts in (4, 3, 6, 8)])
 _GRIDS = len(_UNITS)
-# Where each subdivision puts a chord, for each slice of a beat. Their boundaries fall between slices.
+# Where each subdivision puts a chord, by slice of the beat. No slice straddles two answers.
 _SLICE = 80
 _TARGETS = (
     (np.arange(-_EARLY, GRAINS_PER_QUARTER, _SLICE)[:, None] + _UNITS // 2) // _UNITS * _UNITS

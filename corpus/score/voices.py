@@ -33,5 +33,7 @@ def merge_drums(performance: Performance) -> Voices:
     members[kit] = hits.take(notes.ticks.take(hits).argsort(kind="stable"))
     order = np.concatenate([members[part] for part in kept])
     sizes = [0] + [len(members[part]) for part in kept]
-    merged = Notes(np.cumsum(sizes, dtype=np.int32), *(column.take(order) for column in notes[1:]))
+    merged = Notes._make(
+        [np.cumsum(sizes, dtype=np.int32), *(column.take(order) for column in notes[1:])]
+    )
     return Voices(tuple(parts[part] for part in kept), merged, kit, part_voices)
