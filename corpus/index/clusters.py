@@ -1,5 +1,6 @@
-"""Joining songs along their links. Songs are numbered in the order of their MD5s, which breaks ties.
+"""Joining songs along their links.
 
+Songs are numbered in the order of their MD5s, which breaks ties.
 A cluster is named by one of its members.
 """
 
@@ -8,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from corpus.arrays import Ints, Longs
+from corpus.index.links import FULL_STRENGTH
 from corpus.kernel import lean_kernel, subkernel
 
-FULL_STRENGTH = 2**16 - 1  # a similarity of 1
 _FAMILY_STRENGTH = int(0.035 * FULL_STRENGTH)
 # No link counts for more than this, so a medley's few strong links cannot join two families.
 _MOST_SUPPORT = 3 * _FAMILY_STRENGTH

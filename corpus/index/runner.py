@@ -8,7 +8,7 @@ from functools import partial
 from sqlalchemy import Connection, select
 
 from corpus.errors import CorpusError
-from corpus.index import reuse, songs
+from corpus.index import families, links, reuse, songs
 from corpus.index.stage import Stage, Tally, Unit
 from corpus.pool import parallel_map
 from corpus.progress import SILENT, Progress
@@ -20,6 +20,8 @@ STAGES: tuple[Stage, ...] = (
     songs.FORGETTING,
     songs.INDEXING,
     songs.STORING_TEXT,
+    links.LINKING,
+    families.GROUPING,
     reuse.NEW_FAMILIES,
     reuse.MOVES,
     reuse.COUNTING,

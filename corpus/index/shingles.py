@@ -2,7 +2,7 @@
 
 A shingle is 32 bits: a hash that is the same in every key, the pitch class that the stretch starts
 on, and a weight. The weight follows from the stretch alone, and not from how common it is in the
-corpus. So two songs are equally alike in any corpus, and many versions do not make a hit look stock.
+corpus. So two songs are equally alike in any corpus, and a much-covered hit does not look stock.
 """
 
 import numpy as np

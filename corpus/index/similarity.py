@@ -3,7 +3,7 @@
 Stock figures turn up in unrelated keys, whereas all that two versions share is shifted alike.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
@@ -27,7 +27,7 @@ class ShingleSets(NamedTuple):
     starts: Longs
 
     @classmethod
-    def from_blobs(cls, blobs: Sequence[bytes]) -> "ShingleSets":
+    def from_blobs(cls, blobs: Collection[bytes]) -> "ShingleSets":
         shingles = np.frombuffer(bytearray().join(blobs), "<u4")
         return cls(shingles, np.cumsum([0, *map(len, blobs)]) // shingles.itemsize)
 

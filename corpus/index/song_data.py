@@ -8,9 +8,11 @@ from sqlalchemy import Connection, Table, delete, select
 from corpus.errors import CorpusError
 from corpus.index import reuse
 from corpus.index.fingerprints import fingerprints
+from corpus.index.lines import contour, top_lines
 from corpus.index.model import EncodedSong
 from corpus.index.postings import Uses, join_uses
 from corpus.index.repetition import tally_song
+from corpus.index.shingles import shingle_set
 from corpus.index.songs import SONGS_PER_UNIT
 from corpus.index.uses import song_uses
 from corpus.ingest import pipeline, staging
@@ -20,6 +22,9 @@ from corpus.store.bulk import Columns, append, chunks, rows_where_in
 from corpus.store.schema import (
     indexed_songs,
     rhythms,
+    song_contours,
+    song_links,
+    song_shingles,
     song_tallies,
     songs,
     staged_ir,
@@ -27,6 +32,7 @@ from corpus.store.schema import (
     tokens,
 )
 from corpus.store.song_rows import Song, kinds_of
+from corpus.store.songs import request_grouping
 from corpus.tokenizer import VERSION
 from corpus.tokenizer.decoder import decode
 from corpus.tokenizer.encoder import encode
@@ -41,8 +47,12 @@ def index_rows(batch: Sequence[EncodedSong]) -> dict[Table, Columns]:
     prints = [fingerprints(song.score) for song in batch]
     tallies = np.array([*map(tally_song, batch, prints)])
     uses, rhythm_tables = zip(*map(song_uses, batch, prints), strict=True)
+    lines = [top_lines(song.score) for song in batch]
+    shingles = map(shingle_set, (song.score for song in batch), lines)
     return {
         indexed_songs: {"song_id": ids},
+        song_contours: {"song_id": ids, "contours": [contour(each).tobytes() for each in lines]},
+        song_shingles: {"song_id": ids, "shingles": [s.astype("<u4").tobytes() for s in shingles]},
         song_tallies: dict(zip(song_tallies.c.keys(), [ids, *tallies.T], strict=True)),
         staged_uses: reuse.staged_columns(join_uses(uses)),
         staged_ir: staging.staged_columns({rhythms: rhythm_tables}),
@@ -59,8 +69,9 @@ def forget(connection: Connection, ids: Sequence[int]) -> None:
         reuse.clear_counts(connection)
         ids = connection.scalars(select(indexed_songs.c.song_id)).all()
     for chunk in chunks(ids):
-        for table in (indexed_songs, song_tallies):
+        for table in (indexed_songs, song_tallies, song_contours, song_shingles, song_links):
             connection.execute(delete(table).where(table.c.song_id.in_(chunk)))
+    request_grouping(connection)
 
 
 def stored_uses(connection: Connection, ids: Sequence[int]) -> Uses:

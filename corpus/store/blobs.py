@@ -59,9 +59,17 @@ def stream_sources(database: Database, song_ids: Sequence[int]) -> Iterator[tupl
 
 
 def _stream(database: Database, table: Table, ids: Sequence[int]) -> Iterator[tuple[int, bytes]]:
-    """Those of the ids that the table has. No transaction stays open while the caller works."""
+    for batch in read_blobs(database, table, ids, _SONGS_PER_READ):
+        yield from batch.items()
+
+
+def read_blobs(
+    database: Database, table: Table, ids: Sequence[int], per_batch: int = 1_024
+) -> Iterator[dict[int, bytes]]:
+    """Those of the ids that the table has, in order. No transaction stays open meanwhile."""
     key, blob = table.c
-    for chunk in chunks([int(id_) for id_ in ids], _SONGS_PER_READ):
+    for chunk in chunks([int(id_) for id_ in ids], per_batch):
         with database.read() as connection:
             found = dict(connection.execute(select(key, blob).where(key.in_(chunk))).all())
-        yield from ((id_, found[id_]) for id_ in chunk if id_ in found)
+        if found:
+            yield {id_: found[id_] for id_ in chunk if id_ in found}

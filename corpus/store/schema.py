@@ -240,6 +240,20 @@ staged_uses = Table(
 reuse_shards = Table("reuse_shards", metadata, key("shard"), required("merges", Integer))
 
 
+def _song_blobs(name: str) -> Table:
+    return Table(f"song_{name}", metadata, key("song_id"), required(name, LargeBinary))
+
+
+# What families and search know of a song. See `index.lines`, `index.shingles` and `index.links`.
+song_contours, song_shingles, song_links = map(_song_blobs, ("contours", "shingles", "links"))
+
+# Has rows while families and splits are out of date.
+grouping_requests = Table("grouping_requests", metadata, Column("id", Long, primary_key=True))
+
+# One row, or none for the default shares.
+split_shares = Table("split_shares", metadata, *(required(split, Double) for split in SPLITS))
+
+
 def _view(name: str, *columns: Any, source: Any) -> Table:
     return CreateView(select(*columns).select_from(source), name, metadata=metadata).table
 

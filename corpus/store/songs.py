@@ -14,6 +14,7 @@ from sqlalchemy import (
     delete,
     exists,
     func,
+    insert,
     select,
     update,
 )
@@ -21,13 +22,14 @@ from sqlalchemy import (
 from corpus.errors import CorpusError
 from corpus.store.bulk import chunks, rows_where_in
 from corpus.store.filters import FIELDS, SongFilter
-from corpus.store.schema import REMOVED, paths, songs, sources, tokens
+from corpus.store.schema import REMOVED, grouping_requests, paths, songs, sources, tokens
 from corpus.store.song_rows import SONG_TABLES
 from corpus.store.text import storable
 
 _CANDIDATES_NAMED = 4
 _a_path = select(func.min(paths.c.path)).where(paths.c.source_id == sources.c.id).scalar_subquery()
 _removed = select(sources.c.id, _a_path.label("path")).where(sources.c.status == REMOVED).subquery()
+_REQUEST_GROUPING = insert(grouping_requests)
 
 
 def song_ids(connection: Connection, song_filter: SongFilter) -> list[int]:
@@ -100,6 +102,13 @@ def refresh_songs(connection: Connection, ids: Sequence[int]) -> None:
     lock_sources(connection, ids)
     for chunk in chunks(ids):
         connection.execute(_refresh(), {"ids": chunk})
+    if ids:
+        request_grouping(connection)
+
+
+def request_grouping(connection: Connection) -> None:
+    """Mark families and splits as out of date. Writers only add rows, so none waits for another."""
+    connection.execute(_REQUEST_GROUPING)
 
 
 @cache

@@ -17,6 +17,7 @@ def upgrade() -> None:
     _create_grid()
     _create_ir()
     _create_index()
+    _create_families()
     _create_reuse()
 
 
@@ -199,3 +200,12 @@ def _create_index() -> None:
     )
     tallies = (f"n{place}" for place in range(227))
     op.create_table("song_tallies", *_keys(song_id=sa.Integer), *_required(sa.Integer, *tallies))
+
+
+def _create_families() -> None:
+    for name in ("contours", "shingles", "links"):
+        op.create_table(
+            f"song_{name}", *_keys(song_id=sa.Integer), *_required(sa.LargeBinary, name)
+        )
+    op.create_table("grouping_requests", sa.Column("id", Long, primary_key=True))
+    op.create_table("split_shares", *_required(sa.Double, "train", "validation", "test"))
