@@ -69,7 +69,7 @@ def assign_splits(
 
 
 def _wanted(shares: Shares, song_count: int, group_count: int) -> Floats:
-    wanted = np.array(shares) * song_count
+    wanted: Floats = np.array(shares) * song_count
     if group_count >= _GROUPS_FOR_ALL_SPLITS:
         wanted = np.maximum(wanted, wanted > 0)
         wanted[TRAIN] -= wanted.sum() - song_count
