@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from corpus.store.database import Database, Location
     from corpus.store.filters import FilterReport, Where
     from corpus.store.query import Rows
+    from corpus.workers.status import QueueStatus
 
 
 class Corpus:
@@ -28,7 +29,13 @@ class Corpus:
     and a `song` is an id, an MD5 prefix or part of a path.
     """
 
-    def __init__(self, location: Location | None = None, progress: Progress = SILENT) -> None:
+    def __init__(
+        self,
+        location: Location | None = None,
+        progress: Progress = SILENT,
+        broker: str | None = None,
+    ) -> None:
+        self._broker_url = broker or os.environ.get("CORPUS_BROKER") or None
         self._location = location or os.environ.get("CORPUS_DB") or "corpus.db"
         self.progress = progress
 
@@ -98,6 +105,12 @@ class Corpus:
         count = restore_songs(self.database, _listed(songs))
         self.ingest(jobs=jobs)
         return count
+
+    def queues(self) -> QueueStatus:
+        """What is waiting, running and failed, and what each worker is doing."""
+        from corpus.workers.status import queue_status
+
+        return queue_status(self.database, self._broker_url)
 
     def songs(
         self,

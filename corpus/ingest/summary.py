@@ -12,6 +12,9 @@ from corpus.store.bulk import rows_where_in
 from corpus.store.database import Database
 from corpus.store.schema import OK, REJECTED, REPAIRED, paths, songs, sources
 
+_its_paths = select(paths.c.path).where(paths.c.source_id == sources.c.id).order_by(paths.c.id)
+SOURCE_NAME = func.coalesce(_its_paths.limit(1).scalar_subquery(), sources.c.md5)
+
 
 @dataclass(frozen=True)
 class IngestSummary:
@@ -41,10 +44,8 @@ def summarize(database: Database, registered: Registered, ids: Sequence[int]) ->
     for path, reason in registered.unread:
         rejections[reason].append(path)
     counts = {OK: 0, REPAIRED: 0}
-    first_path = select(paths.c.path).where(paths.c.source_id == sources.c.id).order_by(paths.c.id)
-    name = func.coalesce(first_path.limit(1).scalar_subquery(), sources.c.md5)
     with database.read() as connection:
-        query = select(sources.c.status, sources.c.reason, name)
+        query = select(sources.c.status, sources.c.reason, SOURCE_NAME)
         for status, reason, path in rows_where_in(connection, query, sources.c.id, ids):
             if status == REJECTED:
                 rejections[reason].append(path)

@@ -3,6 +3,7 @@
 from typing import Any
 
 from sqlalchemy import (
+    JSON,
     BigInteger,
     Boolean,
     Column,
@@ -252,6 +253,51 @@ grouping_requests = Table("grouping_requests", metadata, Column("id", Long, prim
 
 # One row, or none for the default shares.
 split_shares = Table("split_shares", metadata, *(required(split, Double) for split in SPLITS))
+
+# One row, from the first ingest on: the tokenizer that pending sources are to get.
+tokenizer = Table("tokenizer", metadata, key("version", Text), required("settings", Text))
+
+# The next three tables are the truth behind the broker's queues. Times are seconds since 1970 on
+# the database's clock. A run is a command whose work the workers have yet to finish.
+runs = Table(
+    "runs",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    required("wants_index", Boolean),
+    required("started_at", Double),
+    Column("reading_until", Double),  # a lease, held while the command is adding files
+)
+
+WAITING, RUNNING, DONE, FAILED, SPLIT = "waiting", "running", "done", "failed", "split"
+tasks = Table(
+    "tasks",
+    metadata,
+    Column("id", Long, primary_key=True),
+    required("queue", Text),
+    required("stage", Text),
+    required("unit", JSON),
+    required("size", Integer),  # its files, or 1 for a unit of the index
+    Column("last_source_id", Integer),
+    required("state", Text),
+    required("attempts", Integer),
+    Column("sent_at", Double),
+    Column("started_at", Double),
+    Column("ended_at", Double),
+    Column("worker", Text),
+    Column("pid", Integer),
+    Column("error", Text),  # of the latest attempt that failed
+    Column("tally", JSON),
+    Index("tasks_by_state", "state", "ended_at"),
+)
+
+workers = Table(
+    "workers",
+    metadata,
+    key("name", Text),
+    required("queues", JSON),
+    required("concurrency", Integer),
+    required("alive_until", Double),
+)
 
 
 def _view(name: str, *columns: Any, source: Any) -> Table:

@@ -16,6 +16,7 @@ def upgrade() -> None:
     _create_songs()
     _create_grid()
     _create_ir()
+    _create_work()
     _create_index()
     _create_families()
     _create_reuse()
@@ -150,6 +151,40 @@ def _create_ir() -> None:
         *_required(sa.LargeBinary, "zstd"),
         sa.Index("staged_ir_by_shard", "shard", "id"),
         sqlite_autoincrement=True,
+    )
+
+
+def _create_work() -> None:
+    op.create_table("tokenizer", *_keys(version=sa.Text), *_required(sa.Text, "settings"))
+    op.create_table(
+        "runs",
+        sa.Column("id", sa.Integer, primary_key=True),
+        *_required(sa.Boolean, "wants_index"),
+        *_required(sa.Double, "started_at"),
+        *_optional(sa.Double, "reading_until"),
+    )
+    op.create_table(
+        "tasks",
+        sa.Column("id", Long, primary_key=True),
+        *_required(sa.Text, "queue", "stage"),
+        *_required(sa.JSON, "unit"),
+        *_required(sa.Integer, "size"),
+        *_optional(sa.Integer, "last_source_id"),
+        *_required(sa.Text, "state"),
+        *_required(sa.Integer, "attempts"),
+        *_optional(sa.Double, "sent_at", "started_at", "ended_at"),
+        *_optional(sa.Text, "worker"),
+        *_optional(sa.Integer, "pid"),
+        *_optional(sa.Text, "error"),
+        *_optional(sa.JSON, "tally"),
+        sa.Index("tasks_by_state", "state", "ended_at"),
+    )
+    op.create_table(
+        "workers",
+        *_keys(name=sa.Text),
+        *_required(sa.JSON, "queues"),
+        *_required(sa.Integer, "concurrency"),
+        *_required(sa.Double, "alive_until"),
     )
 
 
