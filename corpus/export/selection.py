@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections.abc import Iterable, Sequence
+from operator import attrgetter
 from typing import NamedTuple
 
 from sqlalchemy import Connection, select
@@ -43,16 +44,22 @@ def select_songs(connection: Connection, where: SongFilter, one_per_family: bool
     wanted = [split for split in SPLITS if split in present]
     if not wanted:
         raise CorpusError(f"nothing to export: {why_empty(connection, where)}")
-    # The best version is the one that lies best on the grid, and then the fullest.
     best_first = (songs.c.grid_fit.desc(), songs.c.note_count.desc(), songs.c.md5)
     query = select(*songs.c[Song._fields]).where(filters.condition()).order_by(*best_first)
     splits = {}
     for split in SPLITS:
-        found: Iterable[Song] = map(Song._make, connection.execute(query.filter_by(split=split)))
-        if one_per_family:
-            found = {song.family_id: song for song in reversed(list(found))}.values()
-        splits[split] = sorted(found)
+        found = list(map(Song._make, connection.execute(query.filter_by(split=split))))
+        splits[split] = sorted(_best_versions(found) if one_per_family else found)
     return Selection(sorted(filters.conditions), splits, wanted)
+
+
+def _best_versions(best_first: list[Song]) -> Iterable[Song]:
+    """Each family's first song that is no fragment: it has half the notes of the fullest."""
+    fullest = {
+        song.family_id: song.note_count for song in sorted(best_first, key=attrgetter("note_count"))
+    }
+    whole = [song for song in best_first if 2 * song.note_count >= fullest[song.family_id]]
+    return {song.family_id: song for song in reversed(whole)}.values()
 
 
 def why_empty(connection: Connection, where: SongFilter) -> str:

@@ -27,7 +27,7 @@ from corpus.tokenizer.text import parse
 
 # How many times the notes that filled the last window are encoded for the next. Encoding too
 # few costs a second try.
-_SURPLUS = 1.5
+_SURPLUS = 1.4
 _FIRST_NOTES_PER_ID = 1.3
 _FULL = 0.95  # of the context, above which a second try is not worth its time
 

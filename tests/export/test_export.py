@@ -118,8 +118,9 @@ def test_one_per_family_keeps_the_best_version_that_passes_the_filter(small, out
     change(small, "UPDATE songs SET grid_fit = 0.9, note_count = 50")
     change(small, "UPDATE songs SET grid_fit = 1 WHERE id IN (3, 7)")
     change(small, "UPDATE songs SET note_count = 60 WHERE id IN (4, 6)")
-    small.export(out, split="train", where="id<=8, id!=7", one_per_family=True)
-    assert sorted(row["song_id"] for row in rows_of(out)) == [3, 6, 8]
+    change(small, "UPDATE songs SET grid_fit = 1, note_count = 20 WHERE id = 13")
+    small.export(out, split="train", where="id<=14, id!=7", one_per_family=True)
+    assert sorted(row["song_id"] for row in rows_of(out)) == [3, 6, 8, 14]
 
 
 def test_dense_measures_are_counted(lakh, out):
