@@ -194,3 +194,10 @@ def test_a_kind_gives_arrays_and_skips_songs(small, tmp_path, monkeypatch):
         small.export(tmp_path / "b", kind="grids", below=0)
     with pytest.raises(CorpusError, match="grids exports have no context"):
         small.export(tmp_path / "b", kind="grids", context=512)
+
+
+def test_a_stale_index_is_updated_first(corpus, tunes, out):
+    corpus.ingest(tunes, index=False, jobs=1)
+    corpus.export(out, split="train", jobs=1)
+    train = query(corpus, "SELECT id, family_id FROM songs WHERE split = 'train' ORDER BY id")
+    assert sorted((row["song_id"], row["family_id"]) for row in rows_of(out)) == train != []

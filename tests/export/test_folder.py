@@ -1,4 +1,5 @@
 import os
+import resource
 import signal
 from pathlib import Path
 
@@ -132,3 +133,15 @@ def test_two_exports_into_one_folder_take_turns(small, out, complete):
         command.communicate()
         assert command.returncode == 0
     assert files_of(out) == complete
+
+
+def test_a_full_disk_is_one_line_and_harms_nothing(small, out):
+    def limit_files():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (2**15, 2**15))  # enough for SQLite's index
+
+    options = "--out", out, "--container", "jsonl", "--context", 48
+    run(small.database, "export", "--split", "test", *options)
+    before = files_of(out)
+    command = start(small.database, "export", *options, preexec_fn=limit_files)
+    assert command.communicate()[1] == "Error: [Errno 27] File too large\n"
+    assert files_of(out) == before
