@@ -18,6 +18,7 @@ def assign_splits(corpus):
         "UPDATE songs SET split = CASE family_id - family_id / 5 * 5 "
         "WHEN 0 THEN 'test' WHEN 1 THEN 'validation' ELSE 'train' END",
     )
+    corpus.index(jobs=1)
 
 
 def rows_of(folder, split="*"):

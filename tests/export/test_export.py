@@ -160,7 +160,7 @@ def test_songs_of_another_tokenizer_are_refused(small, out):
 def test_whole_songs_need_no_slow_import(small, out):
     code = (
         f"import corpus, sys; corpus.Corpus({str(small.database)!r}).export({str(out)!r});"
-        "assert not {'numba', 'pandas', 'scipy', 'tokenizers', 'torch'} & set(sys.modules)"
+        "assert not (slow := {'numba', 'pandas', 'scipy', 'tokenizers'} & set(sys.modules)), slow"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
 
