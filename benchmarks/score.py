@@ -29,7 +29,7 @@ from corpus.score.transcribe import transcribe
 from corpus.tokenizer.decoder import decode
 from corpus.tokenizer.encoder import encode
 
-MIDO_EVERY = 5  # mido is slow
+MIDO_EVERY = 10  # mido is slow
 
 
 class Ratios:
@@ -80,11 +80,14 @@ def measure_jitter(performance: Performance, heard: Transcription, ratios: Ratio
     if on_grid.mean() < 0.95:
         return
     shaken = transcribe(jittered(performance, 0.04, np.random.default_rng(len(ticks))))
-    onsets = _onset_keys(heard)
-    back = np.isin(onsets, _onset_keys(shaken)).sum()
+    onsets, shaken_onsets = _onset_keys(heard), _onset_keys(shaken)
+    back = np.isin(onsets, shaken_onsets).sum()
     ids = len(encode(shaken.score).ids), len(encode(heard.score).ids)
     ratios.add("jitter: onsets back", back, len(onsets))
     ratios.add("jitter: onsets back, mean of songs", back / len(onsets))
+    fine = onsets[heard.score.steps % 6 != 0]
+    fine_back = np.isin(fine, shaken_onsets).sum()
+    ratios.add("jitter: onsets back, of those not on 16ths", fine_back, len(fine))
     ratios.add("jitter: ids, against the original's", *ids)
 
 
@@ -117,7 +120,7 @@ def measure_song(performance: Performance, ratios: Ratios) -> Transcription:
     )
     for trait in ("has_drums", "has_bass", "solo_piano", "classical_style"):
         ratios.add(f"traits: {trait}", getattr(heard.traits, trait))
-    ratios.add("traits: grid_fit below 0.3", heard.traits.grid_fit < 0.3)
+    ratios.add("traits: grid_fit below 0.5", heard.traits.grid_fit < 0.5)
     measure_roles(performance, ratios)
     measure_barlines(performance, heard, ratios)
     measure_jitter(performance, heard, ratios)

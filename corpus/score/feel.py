@@ -13,6 +13,7 @@ from corpus.score.model import STEPS_PER_QUARTER
 BINS_PER_STEP = 4
 BINS = BINS_PER_STEP * STEPS_PER_QUARTER
 GRAINS_PER_BIN = GRAINS_PER_QUARTER // BINS
+_PHASE_BINS = np.array((np.arange(GRAINS_PER_QUARTER) / GRAINS_PER_BIN + 0.5) % BINS, np.uint8)
 _MAX_LAG = BINS // 8
 _BLUR = 5  # bins
 
@@ -22,6 +23,14 @@ _APPEAL = np.array([40, 100, 40, 40, 80, 75, 40, 95, 40, 80, 80, 45])
 # One cycle to each eighth triplet, 16th and 16th triplet.
 _ANGLES = np.outer([3, 4, 6], np.arange(-_MAX_LAG, BINS + _MAX_LAG)) * 2 * np.pi / BINS
 _WAVES = np.rint(1000 * np.cos(_ANGLES)).astype(np.int32)
+
+
+@lean_kernel
+def fill_histogram(phases: Longs, histogram: Ints) -> None:
+    for place in range(BINS):
+        histogram[place] = 0
+    for phase in phases:
+        histogram[_PHASE_BINS[phase]] += 1
 
 
 @lean_kernel
@@ -69,10 +78,10 @@ def count_fitting(histogram: Ints, lag: int) -> float:
 
 
 @lean_kernel
-def hugs_sixteenths(histogram: Ints) -> bool:
+def hugs_sixteenths(histogram: Ints, lag: int) -> bool:
     """Whether all onsets are within a step of a 16th, which leaves nothing to decide."""
     strays = 0
     for sixteenth in range(0, BINS, BINS // 4):
         for offset in range(BINS_PER_STEP + 1, BINS // 4 - BINS_PER_STEP):
             strays += histogram[sixteenth + offset]
-    return strays == 0
+    return strays == 0 and abs(lag) <= _MAX_LAG // 2

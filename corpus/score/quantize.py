@@ -12,13 +12,14 @@ from corpus.score.feel import (
     BINS,
     GRAINS_PER_BIN,
     count_fitting,
+    fill_histogram,
     find_lag,
     find_variance,
     hugs_sixteenths,
 )
 from corpus.score.subdivisions import Workspace, make_workspace, snap_played
 
-SEQUENCED_PERCENT = 95
+_SEQUENCED_PERCENT = 95
 _LEAST_SHIFT = 3  # bins; a smaller lag is ordinary scatter
 _STEADY = 0.7  # the grid fit at which a lag is a habit
 
@@ -35,13 +36,10 @@ def _pulls() -> Ints:
 
 
 _PULLS = _pulls()
-_BINS = ((np.arange(GRAINS_PER_QUARTER) + GRAINS_PER_BIN // 2) // GRAINS_PER_BIN % BINS).astype(
-    np.uint8
-)
 
 
 class Quantized(NamedTuple):
-    times: Ints  # per note, in steps from the start of the song
+    times: Ints  # per note, in steps from the start of the song; never falling within a voice
     shifts: Floats  # per voice, in quarter notes
     grid_fit: float
 
@@ -81,36 +79,23 @@ def _quantize_voices(
 ) -> float:
     fitting = 0.0
     for voice in range(len(shifts)):
-        first, stop = starts[voice], starts[voice + 1]
-        count = stop - first
-        voice_times = times[first:stop]
-        exact = _place(ticks[first:stop], ticks_per_quarter, barlines, work, voice_times)
-        if 100 * exact >= SEQUENCED_PERCENT * count:
+        notes, count = slice(starts[voice], starts[voice + 1]), starts[voice + 1] - starts[voice]
+        exact = _place(ticks[notes], ticks_per_quarter, barlines, work, times[notes])
+        if 100 * exact >= _SEQUENCED_PERCENT * count:
             fitting += exact
             continue
-        for place in range(BINS):
-            histogram[place] = 0
-        for note in range(count):
-            histogram[_BINS[work.phases[note]]] += 1
+        fill_histogram(work.phases[:count], histogram)
         lag = find_lag(histogram, crowds)
         fit = count_fitting(histogram, lag)
         fitting += fit
         lag *= fit >= _STEADY * count
-        variance = find_variance(histogram, lag)
         shift = -lag * GRAINS_PER_BIN * (abs(lag) >= _LEAST_SHIFT)
         shifts[voice] = shift / GRAINS_PER_QUARTER
-        if abs(lag) <= 6 and hugs_sixteenths(histogram):
-            continue
-        snap_played(
-            pitches[first:stop],
-            durations[first:stop],
-            ticks_per_quarter,
-            lag * GRAINS_PER_BIN,
-            shift,
-            variance,
-            work,
-            voice_times,
-        )
+        if not hugs_sixteenths(histogram, lag):
+            feel = lag * GRAINS_PER_BIN, shift, find_variance(histogram, lag)
+            snap_played(
+                pitches[notes], durations[notes], ticks_per_quarter, *feel, work, times[notes]
+            )
     return fitting
 
 

@@ -89,6 +89,7 @@ def _describe(habits: Longs, sounds: Ints, kit: int, features: Singles) -> None:
 
 @lean_kernel
 def _describe_own(habits: Longs, start: int, span: int, features: Singles) -> None:
+    """Register, loudness, texture, presence and variety, each scaled to vary by about 1."""
     notes, chords, bars = habits[NOTES], habits[CHORD_COUNT], habits[BARS]
     mean = habits[PITCH_SUM] / notes
     pitches_used = 0

@@ -13,9 +13,9 @@ from corpus.kernel import lean_kernel
 from corpus.score.clock import GRAINS_PER_QUARTER, GRAINS_PER_STEP
 
 REACH = GRAINS_PER_QUARTER // 8  # no onset moves further
-_TOGETHER = 130
-_STRUM_GAP = 330
-_STRUM_SPAN = 800
+_TOGETHER = GRAINS_PER_QUARTER // 30
+_STRUM_GAP = 330  # two 32nds that are each a little off stay further apart than this
+_STRUM_SPAN = GRAINS_PER_QUARTER // 5
 _EARLY = REACH // 2  # a beat takes in the chords this much before it
 
 # 16ths, eighth triplets, 16th triplets and 32nds.
@@ -27,12 +27,10 @@ _TARGETS = (
     (np.arange(-_EARLY, GRAINS_PER_QUARTER, _SLICE)[:, None] + _UNITS // 2) // _UNITS * _UNITS
 )
 _USUAL_SHARES = np.array([0.97, 0.015, 0.008, 0.007])
-_CHORD_COSTS = np.array([0.3, 0.0, 0.7, 1.0])
+_CHORD_COSTS = np.array([0.3, 0.0, 0.7, 1.0])  # a finer grid is near any onset by chance
 _COLLISION_COST = 2.0
-_SPREAD = 1.0
-_FLOOR = 700.0
-_PRIOR = 1.0
-_SLIP = 1.5
+_LEAST_VARIANCE = 700.0  # grains squared
+_SLIP = 1.5  # standard deviations
 
 
 class Workspace(NamedTuple):
@@ -42,9 +40,9 @@ class Workspace(NamedTuple):
     priors: Floats  # each subdivision's cost in this voice, and a row for counting
     grains: Longs  # per note
     phases: Longs  # grains into its quarter
-    chords: Longs
+    chords: Longs  # the one that it belongs to
     chord_starts: Longs  # the first note of each chord
-    centres: Longs  # per chord, in grains from the start of its beat
+    centres: Longs  # per chord: where it is in its beat, and at last where it goes in the song
     beat_starts: Longs  # the first chord of each beat
     beat_grains: Longs
 
@@ -69,27 +67,37 @@ def snap_played(
     """Write each note's step, within reach of its onset both before and after the shift."""
     chord_count = _gather_chords(pitches, durations, ticks_per_quarter, work)
     beat_count = _gather_beats(chord_count, lag, work)
-    _price_beats(beat_count, _SPREAD * np.sqrt(variance + _FLOOR), work)
+    _price_beats(beat_count, np.sqrt(variance + _LEAST_VARIANCE), work)
     _learn_priors(beat_count, work)
     earliest, latest = max(shift, 0) - REACH, min(shift, 0) + REACH
+    _place_chords(beat_count, earliest, latest, work)
     time = 0
-    for beat in range(beat_count):
-        grid, origin = _cheapest(work.costs[beat], work.priors[0]), work.beat_grains[beat]
-        for chord in range(work.beat_starts[beat], work.beat_starts[beat + 1]):
-            work.centres[chord] = origin + _TARGETS[work.centres[chord] // _SLICE, grid]
     for note in range(len(times)):
         place, onset = work.centres[work.chords[note]], work.grains[note]
-        if not earliest <= place - onset <= latest:
-            place = onset + _way_within_reach(work.phases[note], earliest, latest)
+        place = _within(place, onset + earliest, onset + latest, onset - work.phases[note])
         times[note] = time = max(time, max(place, 0) // GRAINS_PER_STEP)
 
 
 @lean_kernel
-def _way_within_reach(phase: int, earliest: int, latest: int) -> int:
-    """For a note that cannot follow its chord: to a 16th if it may, and else to a 32nd."""
-    last = phase + latest
-    way = last - last % (GRAINS_PER_QUARTER // 4) - phase
-    return way if way >= earliest else last - last % REACH - phase
+def _place_chords(beat_count: int, earliest: int, latest: int, work: Workspace) -> None:
+    """Each chord goes to its beat's subdivision, or else to a point that its notes all reach."""
+    for beat in range(beat_count):
+        grid, origin = _cheapest(work.costs[beat], work.priors[0]), work.beat_grains[beat]
+        for chord in range(work.beat_starts[beat], work.beat_starts[beat + 1]):
+            place = origin + _TARGETS[work.centres[chord] // _SLICE, grid]
+            first, last = work.chord_starts[chord], work.chord_starts[chord + 1] - 1
+            low, high = work.grains[last] + earliest, work.grains[first] + latest
+            work.centres[chord] = _within(place, low, high, origin)
+
+
+@lean_kernel
+def _within(place: int, low: int, high: int, origin: int) -> int:
+    """In place of a point outside a range, a 16th or a 32nd inside it, if there is one."""
+    if low <= place <= high:
+        return place
+    sixteenth = high - (high - origin) % (GRAINS_PER_QUARTER // 4)
+    thirty_second = high - (high - origin) % (GRAINS_PER_QUARTER // 8)
+    return sixteenth if sixteenth >= low else thirty_second if thirty_second >= low else place
 
 
 @lean_kernel
@@ -162,7 +170,7 @@ def _learn_priors(beat_count: int, work: Workspace) -> None:
         for grid in range(_GRIDS):
             # A logarithm in straight pieces: libraries differ in the last digit of a true one.
             mantissa, exponent = math.frexp(work.priors[1, grid])
-            work.priors[0, grid] = -0.7 * _PRIOR * (exponent + 2 * mantissa)
+            work.priors[0, grid] = -0.7 * (exponent + 2 * mantissa)
 
 
 @lean_kernel

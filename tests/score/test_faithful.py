@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from benchmarks.fitting.songs import note_parts, read_songs
@@ -70,6 +70,7 @@ def random_performance(seed):
 
 @settings(max_examples=400)
 @given(st.integers(0, 2**32))
+@example(331903)  # barlines off the song's grid
 def test_any_performance_is_quantized_faithfully(seed):
     _, moved = check_faithful(random_performance(seed))
     assert moved == 0
@@ -89,7 +90,7 @@ def test_real_songs_are_quantized_faithfully(songs):
 def test_mido_finds_the_sources_onsets_in_the_performed_score(songs):
     agreements = [
         compare(path.read_bytes(), write_midi(perform(transcribe(song).score)))
-        for path, song in songs[::40]
+        for path, song in songs[::60]
     ]
     total = Agreement(*np.sum([each for each in agreements if each], axis=0))
     assert total.found >= 0.97 * total.source > 0

@@ -47,6 +47,13 @@ def test_a_strum_is_one_chord(gap):
     )
 
 
+def test_a_strum_too_slow_to_reach_the_beat_is_still_one_chord():
+    strings = list(enumerate([40, 47, 52, 56, 59, 64]))
+    notes = [(beat + 0.03 * string, pitch, 0.8) for beat in range(32) for string, pitch in strings]
+    times = sorted(set(times_of(transcribe(play(part(notes))).score)))
+    assert np.diff(times).tolist() == [24] * 31
+
+
 @pytest.mark.parametrize("lag", [-0.12, -0.1, -0.083, -0.05, 0.06, 0.1])
 def test_a_steady_lag_is_undone_and_recorded(lag):
     notes = [(4 * bar + lag, pitch, 4) for bar in range(1, 17) for pitch in (60, 64, 67)]
