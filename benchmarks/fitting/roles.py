@@ -52,7 +52,7 @@ def choice_of(performance: Performance, known: np.ndarray, channels: bool = True
 
 
 def reduced(performance: Performance, random: np.random.Generator) -> Performance:
-    """A plainer song, as people write by hand: fewer parts or bars, one sound, one velocity."""
+    """A plainer song, like a sketch: fewer parts or bars, one sound, one velocity."""
     parts = performance.parts
     named = np.array([any(name.search(part.name) for name in NAMES) for part in parts])
     share = random.choice([0.0, 0.3, 0.6, 1.0])
