@@ -59,3 +59,18 @@ def corpus(database):
     """A Corpus with nothing ingested yet."""
     with Corpus(database) as opened:
         yield opened
+
+
+@pytest.fixture(scope="session")
+def real_files(real_data):
+    """Some forty pop songs, in runs of neighbours, so that several have other versions."""
+    files = sorted((real_data / "lakh").rglob("*.mid"))
+    return [file for start in range(0, len(files), len(files) // 8) for file in files[start:][:5]]
+
+
+@pytest.fixture(scope="session")
+def indexed(new_database, real_files):
+    """A Corpus of `real_files`, which tests only read."""
+    with Corpus(new_database()) as opened:
+        opened.ingest(real_files)
+        yield opened
