@@ -8,7 +8,7 @@ from functools import partial
 from sqlalchemy import Connection, select
 
 from corpus.errors import CorpusError
-from corpus.index import families, links, reuse, songs
+from corpus.index import families, links, removal, reuse, songs
 from corpus.index.stage import Stage, Tally, Unit
 from corpus.pool import parallel_map
 from corpus.progress import SILENT, Progress
@@ -20,6 +20,7 @@ STAGES: tuple[Stage, ...] = (
     songs.FORGETTING,
     songs.INDEXING,
     songs.STORING_TEXT,
+    removal.RESTORING,
     links.LINKING,
     families.GROUPING,
     reuse.NEW_FAMILIES,
@@ -92,5 +93,5 @@ def _require_one_tokenizer(connection: Connection) -> None:
         named = " and ".join(f"version {version} ({kinds})" for version, kinds in sorted(found))
         raise CorpusError(
             f"the songs come from different tokenizers, {named}, which no index may mix; "
-            "run `corpus ingest` to finish tokenizing them"
+            "run `corpus retokenize` to make them alike"
         )

@@ -91,7 +91,7 @@ def load_songs(connection: Connection, ids: Sequence[int]) -> list[EncodedSong]:
         if version != VERSION:
             raise CorpusError(
                 f"song {song_id} is from tokenizer version {version}, not {VERSION}; "
-                "run `corpus ingest` to tokenize it again"
+                "run `corpus retokenize`"
             )
         score = decode(unpack_ids(blob))
         batch.append(EncodedSong(song_id, score, encode(score, kinds_of(settings))))

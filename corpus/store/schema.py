@@ -188,6 +188,9 @@ indexed_songs = Table(
     Column("counted_family", Integer),  # its family, as the reuse counts know it
 )
 
+# Where removed songs were, should they come back.
+former_splits = Table("former_splits", metadata, key("song_id"), Column("split", Text))
+
 TALLY_COLUMNS = 227  # `index.tallies` says what they count
 song_tallies = Table(
     "song_tallies",
@@ -213,7 +216,7 @@ def _counts(name: str) -> Table:
         required("family_count", Integer),
         required("first_song_id", Integer),
         required("postings", LargeBinary),  # see `index.postings`
-        Index(f"{name}_by_songs", "song_count"),
+        Index(f"{name}_by_songs", "song_count", "size"),
         Index(
             f"{name}_by_families",
             "family_count",

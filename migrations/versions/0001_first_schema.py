@@ -198,7 +198,7 @@ def _create_reuse() -> None:
             *_required(sa.BigInteger, "cell_count"),
             *_required(sa.Integer, "song_count", "family_count", "first_song_id"),
             *_required(sa.LargeBinary, "postings"),
-            sa.Index(f"{name}_by_songs", "song_count"),
+            sa.Index(f"{name}_by_songs", "song_count", "size"),
             sa.Index(
                 f"{name}_by_families", "family_count", sqlite_where=reused, postgresql_where=reused
             ),
@@ -233,6 +233,7 @@ def _create_index() -> None:
     op.create_table(
         "indexed_songs", *_keys(song_id=sa.Integer), *_optional(sa.Integer, "counted_family")
     )
+    op.create_table("former_splits", *_keys(song_id=sa.Integer), *_optional(sa.Text, "split"))
     tallies = (f"n{place}" for place in range(227))
     op.create_table("song_tallies", *_keys(song_id=sa.Integer), *_required(sa.Integer, *tallies))
 

@@ -112,7 +112,7 @@ def test_doublings_and_transpositions_match_an_independent_count(indexed, where,
 def test_the_overview_and_splits_match_the_songs(indexed, where, counts):
     songs, figures = list(indexed.songs(where)), dict(indexed.stats(where=where).values)
     assert figures["songs"] == len(songs)
-    assert figures["families"] == len({song["family_id"] or song["id"] for song in songs})
+    assert figures["families"] == len({song["family_id"] for song in songs})
     assert figures["token ids"] == sum(len(ids) for _, ids in indexed.sequences(where))
     repeats = sum(counts["repeat", role] for role in ROLES) / figures["cells"]
     assert figures["share of cells that repeat exactly"] == pytest.approx(repeats, abs=1e-6)

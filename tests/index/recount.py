@@ -22,7 +22,6 @@ class Song:
     def __init__(self, corpus, song_id):
         self.id = song_id
         [(self.family,)] = query(corpus, f"SELECT family_id FROM songs WHERE id = {song_id}")
-        self.family = self.family or song_id
         score = decode(corpus.token_ids(song_id))
         self.roles = [ROLES[role] for role in score.roles]
         notes = defaultdict(set)

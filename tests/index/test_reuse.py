@@ -157,6 +157,14 @@ def test_removed_songs_leave_the_counts_and_stay_out(tunes, database, folder):
     assert all_counts(tunes)[1] == before[1]
 
 
+def test_a_restored_song_returns_to_its_split(corpus, tmp_path):
+    corpus.ingest(write_files(tmp_path / "midi", {"alone.mid": tune(27)}))
+    alter(corpus, "UPDATE songs SET split = 'test'")
+    corpus.remove(1)
+    corpus.restore()
+    assert query(corpus, "SELECT split FROM songs") == [("test",)]
+
+
 def test_removing_every_song_leaves_empty_statistics(tunes, database):
     assert tunes.remove(where="id>0") == 5
     assert_counts_are_right(tunes)
