@@ -56,7 +56,6 @@ def print_summary(summary: IngestSummary) -> None:
         if len(paths) > _PATHS_NAMED:
             click.echo(f"      and {len(paths) - _PATHS_NAMED:,} more, listed in the table `files`")
     if summary.metadata:
-        counts = (f"{count:,} {name}" for name, count in summary.metadata._asdict().items())
-        click.echo(f"Metadata entries: {', '.join(counts)}")
+        click.echo(f"Metadata entries: {summary.metadata}")
     if summary.index is not None:
         print_tally(summary.index)

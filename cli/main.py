@@ -24,6 +24,7 @@ COMMANDS = {
     "songs": ("songs", "List songs."),
     "stats": ("stats", "Print statistics of repetition and reuse."),
     "patterns": ("stats", "List the most reused patterns."),
+    "label": ("label", "Load song labels from a CSV file."),
     "sql": ("sql", "Run a read-only SQL query."),
     "export": ("export", "Write a training set."),
     "remove": ("remove", "Take songs out of the corpus."),

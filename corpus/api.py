@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from corpus.analysis.verify import Verification
     from corpus.arrays import Ids
     from corpus.export.runner import Exported
+    from corpus.ingest.listing import MatchReport
     from corpus.ingest.summary import IngestSummary
     from corpus.store.database import Database, Location
     from corpus.store.filters import FilterReport, Where
@@ -111,6 +112,12 @@ class Corpus:
         from corpus.workers.status import queue_status
 
         return queue_status(self.database, self._broker_url)
+
+    def label(self, file: Location) -> MatchReport:
+        """Give the songs that a CSV file lists its labels, in place of any that they have."""
+        from corpus.ingest.labels import read_labels, store_labels
+
+        return store_labels(self.database, read_labels(file))
 
     def songs(
         self,

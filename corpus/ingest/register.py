@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from sqlalchemy import Connection, delete, func, select
 
 from corpus.ingest.discover import TOO_LARGE, Entry, Found, read_entry
-from corpus.ingest.metadata import Metadata, MetadataReport, apply_metadata
+from corpus.ingest.listing import MatchReport
+from corpus.ingest.metadata import Metadata, apply_metadata
 from corpus.ingest.names import name_from_path
 from corpus.store import schema
 from corpus.store.blobs import compress
@@ -30,7 +31,7 @@ class Registered:
     duplicate: int = 0
     unchanged: int = 0
     unread: list[tuple[str, str]] = field(default_factory=list)  # path and reason
-    metadata: MetadataReport | None = None
+    metadata: MatchReport | None = None
 
 
 def register(

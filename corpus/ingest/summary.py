@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import func, select
 
-from corpus.ingest.metadata import MetadataReport
+from corpus.ingest.listing import MatchReport
 from corpus.ingest.register import Registered
 from corpus.store.bulk import rows_where_in
 from corpus.store.database import Database
@@ -26,7 +26,7 @@ class IngestSummary:
     unchanged: int
     rejections: dict[str, list[str]]  # paths by reason, the commonest first
     song_count: int  # live songs in the whole corpus
-    metadata: MetadataReport | None
+    metadata: MatchReport | None
     index: Mapping[str, int] | None = None  # what the index run reports, if there was one
 
     @property

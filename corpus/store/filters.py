@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, Connection, Double, and_, func, literal, or_, select
 
 from corpus.errors import CorpusError
-from corpus.store.schema import SPLITS, songs
+from corpus.store.schema import SPLITS, labels, songs
 from corpus.store.text import storable
 
 PRESETS = {"pop": ("not solo_piano", "not classical_style", "grid_fit>=0.5")}
@@ -20,6 +20,7 @@ FIELDS: dict[str, ColumnElement[Any]] = {
     for column in songs.c
     if column.name not in ("live", "tokenizer_version", "tokenizer_settings")
 }
+_TESTABLE = FIELDS | {"label": labels.c.label}
 
 _ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _CONDITION = re.compile(r"(not\s+)?(\w+)\s*(?:(!=|!~|<=|>=|==?|[<>~])\s*(.+))?", re.DOTALL)
@@ -93,12 +94,12 @@ def _compile(text: str) -> ColumnElement[bool]:
     negated, name, symbol, values = match.groups()
     if name in PRESETS:
         raise _mistake(text, "a preset stands alone and cannot be negated")
-    if name not in FIELDS:
-        raise _mistake(text, f"choose from {', '.join([*PRESETS, *FIELDS])}")
-    field = FIELDS[name]
+    if name not in _TESTABLE:
+        raise _mistake(text, f"choose from {', '.join([*PRESETS, *_TESTABLE])}")
+    field = _TESTABLE[name]
     if symbol is None and field.type.python_type is not bool:
         raise _mistake(text, f"{name} needs an operator and a value")
-    if (second := _SECOND_CONDITION.match(values or "")) and second[1] in FIELDS:
+    if (second := _SECOND_CONDITION.match(values or "")) and second[1] in _TESTABLE:
         raise _mistake(text, "put a comma between conditions")
     alternatives = [_unquoted(value) for value in _separate(values or "true", "|")]
     if not alternatives:
@@ -107,6 +108,8 @@ def _compile(text: str) -> ColumnElement[bool]:
         raise _mistake(text, f"the splits are {', '.join(SPLITS)}")
     symbol = symbol or "="
     test = or_(*(_compare(text, field, symbol.lstrip("!"), value) for value in alternatives))
+    if name == "label":
+        test = select(labels).where(labels.c.song_id == songs.c.id, test).exists()
     # A song without the value fails a test, and so passes its negation.
     return test.is_not(True) if bool(negated) != symbol.startswith("!") else test
 

@@ -109,6 +109,9 @@ songs = Table(
 
 tokens = Table("tokens", metadata, key("song_id"), required("zstd", LargeBinary))
 
+# The user's own. They outlast a change of tokenizer, which keeps a song's id.
+labels = Table("labels", metadata, key("song_id"), key("label", Text), sqlite_with_rowid=False)
+
 channels = Table(
     "channels",
     metadata,

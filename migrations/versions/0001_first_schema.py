@@ -88,6 +88,7 @@ def _create_songs() -> None:
         *_optional(sa.Text, "split"),
     )
     op.create_table("tokens", *_keys(song_id=sa.Integer), *_required(sa.LargeBinary, "zstd"))
+    op.create_table("labels", *_keys(song_id=sa.Integer, label=sa.Text), sqlite_with_rowid=False)
     op.create_table(
         "channels",
         *_keys(song_id=sa.Integer, channel=sa.SmallInteger),
