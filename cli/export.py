@@ -52,6 +52,21 @@ if TYPE_CHECKING:
     help="Kinds of reference to use: all, none, or a list such as repeat,riff.  [default: all]",
 )
 @click.option(
+    "--steps-per-quarter", type=int, metavar="N", help="For voices: the time grid.  [default: 4]"
+)
+@click.option("--role", metavar="ROLE", help="For pianoroll: the channel.  [default: melody]")
+@click.option(
+    "--seconds", type=float, metavar="S", help="For features: a window's length.  [default: 10]"
+)
+@click.option(
+    "--label-folders",
+    metavar="NAMES",
+    help="For features: the folders that are labels, as in jazz,pop.  [default: a file's own]",
+)
+@click.option(
+    "--label-file", type=click.Path(), metavar="FILE", help="For features: a CSV file of labels."
+)
+@click.option(
     "--container",
     "--format",
     type=click.Choice(["parquet", "jsonl", "flat"]),

@@ -9,6 +9,11 @@ if TYPE_CHECKING:
     from corpus.convert import tokenize as tokenize
     from corpus.errors import CorpusError as CorpusError
     from corpus.export.bpe import Vocabulary as Vocabulary
+    from corpus.export.columns import read_split as read_split
+    from corpus.export.deepbach import read_soprano as read_soprano
+    from corpus.export.playback import deepbach_to_midi as deepbach_to_midi
+    from corpus.export.playback import pianoroll_to_midi as pianoroll_to_midi
+    from corpus.export.playback import voices_to_midi as voices_to_midi
     from corpus.export.sequences import Sequences as Sequences
     from corpus.store.filters import SongFilter as SongFilter
     from corpus.tokenizer.grammar import Grammar as Grammar
@@ -22,7 +27,12 @@ _EXPORTS = {
     "SongFilter": "corpus.store.filters",
     "Vocabulary": "corpus.export.bpe",
     "decode": "corpus.convert",
+    "deepbach_to_midi": "corpus.export.playback",
+    "pianoroll_to_midi": "corpus.export.playback",
+    "read_soprano": "corpus.export.deepbach",
+    "read_split": "corpus.export.columns",
     "tokenize": "corpus.convert",
+    "voices_to_midi": "corpus.export.playback",
 }
 
 if not TYPE_CHECKING:

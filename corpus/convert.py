@@ -14,6 +14,7 @@ from corpus.arrays import Ids, Longs
 from corpus.errors import TokenError
 from corpus.export.bpe import Vocabulary
 from corpus.limits import MAX_FILE_BYTES
+from corpus.midi.model import Performance
 from corpus.midi.reader import read_midi
 from corpus.midi.writer import write_midi
 from corpus.score.model import Score
@@ -59,12 +60,16 @@ class Decoded:
         Path(path).write_bytes(self.to_midi())
 
 
-def read_score(midi: str | os.PathLike[str] | bytes) -> Score:
-    """The quantized onsets of a MIDI file, given as a path or as its content."""
+def read_performance(midi: str | os.PathLike[str] | bytes) -> Performance:
+    """The notes of a MIDI file, given as a path or as its content."""
     if not isinstance(midi, bytes):
         with Path(midi).open("rb") as file:
             midi = file.read(MAX_FILE_BYTES + 1)
-    return transcribe(read_midi(midi)).score
+    return read_midi(midi)
+
+
+def read_score(midi: str | os.PathLike[str] | bytes) -> Score:
+    return transcribe(read_performance(midi)).score
 
 
 def tokenize(

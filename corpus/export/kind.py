@@ -20,6 +20,10 @@ from corpus.store.database import Database
 # The class of each kind, in the module of this package that has the kind's name.
 KINDS = {
     "tokens": "Tokens",
+    "voices": "Voices",
+    "deepbach": "DeepBach",
+    "pianoroll": "PianoRoll",
+    "features": "Features",
 }
 
 
@@ -96,7 +100,7 @@ def make_kind(name: str, settings: Mapping[str, Any]) -> Kind:
         raise CorpusError(f"'{name}' is no kind of export; choose from {', '.join(KINDS)}")
     kind_class = getattr(import_module(f"corpus.export.{name}"), KINDS[name])
     given = {key: value for key, value in settings.items() if value is not None}
-    known = [each.name for each in fields(kind_class)]
+    known = [each.name for each in fields(kind_class) if each.init]
     if unknown := [key for key in given if key not in known]:
         raise CorpusError(f"{name} exports have no {unknown[0]}; they take {', '.join(known)}")
     kind: Kind = kind_class(**given)
