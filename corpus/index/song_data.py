@@ -21,7 +21,7 @@ from corpus.store.blobs import unpack_ids
 from corpus.store.bulk import Columns, append, chunks, rows_where_in
 from corpus.store.schema import (
     indexed_songs,
-    rhythms,
+    packed_rhythms,
     song_contours,
     song_links,
     song_shingles,
@@ -55,7 +55,7 @@ def index_rows(batch: Sequence[EncodedSong]) -> dict[Table, Columns]:
         song_shingles: {"song_id": ids, "shingles": [s.astype("<u4").tobytes() for s in shingles]},
         song_tallies: dict(zip(song_tallies.c.keys(), [ids, *tallies.T], strict=True)),
         staged_uses: reuse.staged_columns(join_uses(uses)),
-        staged_ir: staging.staged_columns({rhythms: rhythm_tables}),
+        staged_ir: staging.staged_columns({packed_rhythms: rhythm_tables}),
     }
 
 

@@ -74,7 +74,7 @@ def _tables(batch: list[Song], md5s: dict[int, str], kinds: Sequence[str]) -> di
         },
         schema.staged_ir: staged_columns(
             {
-                schema.patterns: [song.encoding.patterns for song in batch],
+                schema.packed_patterns: [song.encoding.patterns for song in batch],
                 schema.bags: [song.encoding.bags for song in batch],
             }
         ),

@@ -14,12 +14,13 @@ from corpus.arrays import Longs
 from corpus.store.blobs import compress, decompress
 from corpus.store.bulk import Columns, append, chunks, rows_where_in
 from corpus.store.database import Database
-from corpus.store.schema import bags, patterns, rhythms, staged_ir
+from corpus.store.schema import bags, packed_patterns, packed_rhythms, staged_ir
+from corpus.store.shorthand import abbreviated
 from corpus.tokenizer import ir_table
 from corpus.tokenizer.model import IrTable
 
 # Enough ranges that all of Lakh takes one round each. A second one splits the first one's pages.
-_RANGE_COUNTS = {patterns: 32, bags: 4, rhythms: 2}
+_RANGE_COUNTS = {packed_patterns: 32, bags: 4, packed_rhythms: 2}
 _SHARD_TABLES = [table for table, count in _RANGE_COUNTS.items() for _ in range(count)]
 _BYTES_PER_ROUND = 128 * 2**20
 _ROWS_PER_COMMIT = 2**16
@@ -41,7 +42,7 @@ def staged_columns(entries: Mapping[Table, Sequence[IrTable]]) -> Columns:
 
 
 def merge_shard(database: Database, shard: int) -> None:
-    """Move a shard's entries to `patterns` or `bags`. It is safe to run twice, also at once."""
+    """Move a shard's entries to their table. It is safe to run twice, also at once."""
     target = _SHARD_TABLES[shard]
     while True:
         with database.read() as connection:
@@ -53,7 +54,11 @@ def merge_shard(database: Database, shard: int) -> None:
             missing = _missing(connection, target, merged.ids)
         for start in range(0, len(missing), _ROWS_PER_COMMIT):
             new = ir_table.select(merged, missing[start : start + _ROWS_PER_COMMIT])
-            columns: Columns = {"id": new.ids, "ir": ir_table.texts(new)}
+            texts = ir_table.texts(new)
+            columns: Columns = {
+                "id": new.ids,
+                "ir": texts if target is bags else abbreviated(texts),
+            }
             with database.write(lock=f"merge {shard}") as connection:
                 append(connection, target, columns, "DO NOTHING")
         with database.write(lock=f"merge {shard}") as connection:

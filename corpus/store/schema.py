@@ -25,6 +25,7 @@ from sqlalchemy import (
 from sqlalchemy.schema import CreateView
 
 from corpus.score.model import DRUMS, STEPS_PER_QUARTER
+from corpus.store.shorthand import spelt_out
 from corpus.tokenizer.model import ABSENT, KINDS
 
 REVISION = "0001"  # the newest migration
@@ -138,9 +139,9 @@ cells = Table(
     sqlite_with_rowid=False,
 )
 
-patterns = Table("patterns", metadata, key("id", Long), required("ir", Text))
+packed_patterns = Table("packed_patterns", metadata, key("id", Long), required("ir", Text))
 bags = Table("bags", metadata, key("id", Long), required("ir", Text))
-rhythms = Table("rhythms", metadata, key("id", Long), required("ir", Text))
+packed_rhythms = Table("packed_rhythms", metadata, key("id", Long), required("ir", Text))
 
 # Entries on their way to the three tables above. Empty between ingests.
 staged_ir = Table(
@@ -349,6 +350,11 @@ refs = _view(
     _or_null(packed_refs.c.source_channel),
     *packed_refs.c["source_measure", "length", "semitones"],
     source=packed_refs,
+)
+
+patterns, rhythms = (
+    _view(name, table.c.id, spelt_out(table.c.ir).label("ir"), source=table)
+    for name, table in (("patterns", packed_patterns), ("rhythms", packed_rhythms))
 )
 
 

@@ -143,8 +143,14 @@ def _create_grid() -> None:
 
 
 def _create_ir() -> None:
-    for name in ("patterns", "bags", "rhythms"):
+    for name in ("packed_patterns", "bags", "packed_rhythms"):
         op.create_table(name, *_keys(id=Long), *_required(sa.Text, "ir"))
+    ir = "ir"
+    phrases = ("ts_0.50", "ts_0.25", "ts_1.00", "t_0.00", "ts_0.", "n_+", "n_-", "drum_")
+    for letter, phrase in zip("ABCDEFGH", phrases, strict=True):
+        ir = f"replace({ir}, '{letter}', ' {phrase}')"
+    for name in ("patterns", "rhythms"):
+        op.execute(f"CREATE VIEW {name} AS SELECT id, {ir} AS ir FROM packed_{name}")
     op.create_table(
         "staged_ir",
         sa.Column("id", Long, primary_key=True),

@@ -48,8 +48,11 @@ OWN_PATTERN = "(SELECT pattern_id FROM cells WHERE song_id = 2 AND channel = 2 A
         ("UPDATE tokens SET zstd = (SELECT zstd FROM tokens LIMIT 1) WHERE song_id = 2", "onsets"),
         ("UPDATE source_bytes SET zstd = :other WHERE source_id = 2", "MD5"),
         ("DELETE FROM source_bytes WHERE source_id = 2", "source is missing"),
-        (f"UPDATE patterns SET ir = ir || ' ts_1.00' WHERE id = {OWN_PATTERN}", "of patterns"),
-        (f"DELETE FROM patterns WHERE id = {OWN_PATTERN}", "of patterns"),
+        (
+            f"UPDATE packed_patterns SET ir = ir || ' ts_1.00' WHERE id = {OWN_PATTERN}",
+            "of patterns",
+        ),
+        (f"DELETE FROM packed_patterns WHERE id = {OWN_PATTERN}", "of patterns"),
     ],
 )
 def test_an_altered_row_is_found(copy, sql, problem):

@@ -10,7 +10,7 @@ from corpus import Corpus, CorpusError
 from corpus.store import schema
 from corpus.store.database import Database
 from corpus.store.migrate import alembic_config, open_database
-from tests.corpora import content, tune, write_files
+from tests.corpora import content, query, tune, write_files
 
 
 def layout(database):
@@ -43,6 +43,9 @@ def test_the_migrations_build_the_schema(new_database, tmp_path):
         created.ingest(tmp_path)
         assert layout(migrated.database) == layout(created.database)
         assert content(migrated) == content(created)
+        for view in ("pattern", "groove", "bag", "rhythm", "progression"):
+            rows = [sorted(query(c, f"SELECT * FROM {view}_reuse")) for c in (migrated, created)]
+            assert rows[0] == rows[1] != []
 
 
 def test_only_ingest_creates_a_database(tmp_path):
