@@ -90,5 +90,8 @@ def export(corpus: Corpus, /, **options: Any) -> None:
 
 
 def _counts(split: Split) -> str:
-    counts = split.counts.items()
-    return ", ".join(f"{count:,} {name.replace('_', ' ')}" for name, count in counts if count)
+    return ", ".join(
+        f"{count:,} {name.replace('_', ' ').removesuffix('s' if count == 1 else '')}"
+        for name, count in split.counts.items()
+        if count
+    )

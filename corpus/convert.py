@@ -23,6 +23,7 @@ from corpus.score.transcribe import transcribe
 from corpus.tokenizer import decoder, text
 from corpus.tokenizer.encoder import encode_ids
 from corpus.tokenizer.model import KINDS
+from corpus.tokenizer.vocabulary import SIZE
 
 # Besides white space, what Python, JSON and editors put around a saved list.
 _PUNCTUATION = re.compile(r"""[][(),;"'\ufeff]""")
@@ -100,9 +101,15 @@ def decode(
         if ids is None:
             return _decode(text.parse(content, lenient=repair), repair)
         tokens = ids
-    if tokenizer is None:
-        return _decode(tokens, repair)
-    return _decode_merged(text.as_ids(tokens), repair, tokenizer)
+    given = text.as_ids(tokens)
+    if tokenizer is not None:
+        return _decode_merged(given, repair, tokenizer)
+    try:
+        return _decode(given, repair)
+    except TokenError as error:
+        if given.max(initial=0) < SIZE:
+            raise
+        raise TokenError(f"{error}; for BPE ids, give their export as the tokenizer") from None
 
 
 def _decode(ids: ArrayLike, repair: bool) -> Decoded:

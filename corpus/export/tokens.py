@@ -141,7 +141,13 @@ class Tokens(Kind):
 
 def _stored_ids(batch: Batch) -> Iterator[tuple[Song, Ids]]:
     found = stream_ids(batch.database, batch.song_ids)
-    return ((song, ids) for song, (_, ids) in zip(batch.songs, found, strict=True))
+    for song in batch.songs:
+        stored = next(found, None)
+        if stored is None or stored[0] != song.id:
+            raise CorpusError(
+                f"song {song.id} has no tokens; see `corpus verify`, and export again"
+            )
+        yield song, stored[1]
 
 
 def _reference_kinds(given: Collection[str]) -> tuple[str, ...]:

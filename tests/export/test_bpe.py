@@ -75,6 +75,8 @@ def test_errors_name_positions_in_the_merged_ids(folder):
         assert decode(broken, tokenizer=folder, repair=True).skipped == 1
     with pytest.raises(CorpusError, match="position 90: the tokens stop"):
         decode(ids[:90], tokenizer=folder)
+    with pytest.raises(CorpusError, match="for BPE ids, give their export"):
+        decode(ids)
 
 
 @pytest.mark.parametrize("name", [".", "tokenizer.json"])

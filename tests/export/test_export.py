@@ -157,6 +157,13 @@ def test_songs_of_another_tokenizer_are_refused(small, out):
         small.export(out)
 
 
+def test_a_song_that_has_lost_its_tokens_is_named(small, out):
+    change(small, "DELETE FROM tokens WHERE song_id = 3")
+    with pytest.raises(CorpusError, match="song 3 has no tokens"):
+        small.export(out)
+    assert not files_of(out)
+
+
 def test_whole_songs_need_no_slow_import(small, out):
     code = (
         f"import corpus, sys; corpus.Corpus({str(small.database)!r}).export({str(out)!r});"
