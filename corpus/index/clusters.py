@@ -12,7 +12,7 @@ from corpus.arrays import Ints, Longs
 from corpus.index.links import FULL_STRENGTH
 from corpus.kernel import lean_kernel, subkernel
 
-_FAMILY_STRENGTH = int(0.035 * FULL_STRENGTH)
+_FAMILY_STRENGTH = int(0.024 * FULL_STRENGTH)
 # No link counts for more than this, so a medley's few strong links cannot join two families.
 _MOST_SUPPORT = 3 * _FAMILY_STRENGTH
 _SONG_BITS = 23

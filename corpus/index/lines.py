@@ -4,18 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corpus.arrays import Bytes, Ints
+from corpus.arrays import Ints
 from corpus.kernel import kernel
 from corpus.score.model import DRUMS, Score
 
 OCTAVE = 12
-# A contour has a byte for each note: the interval to it, within an octave, and the time to it.
-INTERVAL_BITS = 0x0F
-GAP_BITS = 0xF0
-LINE_START = 0xFF
-# The longest gap of each class, in steps. Borders lie between the common note values.
-_GAP_BORDERS = (4, 7, 9, 14, 20, 27, 33, 41, 53, 65, 83, 107, 155, 215)
-_GAP_CLASSES = np.searchsorted(_GAP_BORDERS, np.arange(_GAP_BORDERS[-1] + 2)).astype(np.uint8)
 
 
 class Lines(NamedTuple):
@@ -30,11 +23,6 @@ def top_lines(score: Score) -> Lines:
     return Lines(
         *_top_notes(score.roles, score.measure_steps, score.cell_starts, score.steps, score.pitches)
     )
-
-
-def contour(lines: Lines) -> Bytes:
-    """The lines in a form that is the same in every key, and quick to scan."""
-    return _contour(lines.channels, lines.times, lines.pitches, _GAP_CLASSES)
 
 
 @kernel
@@ -57,15 +45,3 @@ def _top_notes(
                 count += onset + 1 == end or steps[onset + 1] != steps[onset]
             start += measure_steps[measure]
     return channels[:count], times[:count], tops[:count]
-
-
-@kernel
-def _contour(channels: Ints, times: Ints, pitches: Ints, gap_classes: Bytes) -> Bytes:
-    codes = np.empty(len(times), np.uint8)
-    for note in range(len(times)):
-        if note == 0 or channels[note] != channels[note - 1]:
-            codes[note] = LINE_START
-        else:
-            gap = gap_classes[min(times[note] - times[note - 1], len(gap_classes) - 1)]
-            codes[note] = gap << 4 | (pitches[note] - pitches[note - 1]) % OCTAVE
-    return codes

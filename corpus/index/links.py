@@ -18,7 +18,7 @@ from corpus.store.songs import lock_sources, request_grouping
 
 LINK = np.dtype([("song_id", "<i4"), ("strength", "<u2")])
 FULL_STRENGTH = 2**16 - 1  # a similarity of 1
-_LEAST_SIMILARITY = 0.012
+_LEAST_SIMILARITY = 0.01  # weaker links are mostly chance, and grow with the square of the corpus
 _SONGS_PER_UNIT = 12_288  # whose postings take about 200 MB
 
 _held = select(song_shingles.c.song_id).order_by(song_shingles.c.song_id)

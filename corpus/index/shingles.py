@@ -1,13 +1,16 @@
 """Shingles: hashes of short stretches of a song's lines, which its other versions tend to share.
 
 A shingle is 32 bits: a hash that is the same in every key, the pitch class that the stretch starts
-on, and a weight. The weight follows from the stretch alone, and not from how common it is in the
-corpus. So two songs are equally alike in any corpus, and a much-covered hit does not look stock.
+on, and a weight. The weight follows from the song alone, and not from how common the stretch is in
+the corpus. So two songs are equally alike in any corpus, and a hit's versions do not make it stock.
 """
+
+from functools import cache
+from pathlib import Path
 
 import numpy as np
 
-from corpus.arrays import Ints, Words
+from corpus.arrays import Bools, Ints, Longs, Words
 from corpus.index.lines import OCTAVE, Lines
 from corpus.kernel import kernel, subkernel
 from corpus.score.model import DRUMS, MELODY, STEPS_PER_QUARTER, Score
@@ -15,37 +18,61 @@ from corpus.score.model import DRUMS, MELODY, STEPS_PER_QUARTER, Score
 WEIGHT_BITS = 2
 TAG_BITS = WEIGHT_BITS + 4
 
+# Scales, arpeggios and boogie basses, by the leading bits of their hashes. They would bring most
+# of the false matches and most of the work. benchmarks/fitting/stock.py writes the file.
+STOCK_FILE = Path(__file__).with_name("stock.npz")
+STOCK_BITS = 20
+
 _TIMED_STEPS = 4  # intervals with their rhythm
 _UNTIMED_STEPS = 7  # intervals alone, which survive freer phrasing and halved note values
 _EIGHTH = STEPS_PER_QUARTER // 2
 _LONGEST_GAP = 15  # eighths
-_HEAVIEST = (1 << WEIGHT_BITS) - 1
 _MULTIPLIER = 0x2545F4914F6CDD1D
 # The whole song is hashed too, so that copies find each other however little melody they have.
 _WHOLE_SONG_SHINGLES = 4
 
+# Points for how well a stretch tells songs apart. Each is worth a fifth more weight.
+_POINTS_BY_PITCH_CLASSES = (0, 0, 0, 2, 3, 4, 6, 6, 6)
+_POINTS_BY_NOTE_VALUES = (0, 0, 1, 3, 3, 3, 3, 3)
+_POINTS_IF_TIMED = 3
+_POINTS_IF_MELODY = 2
+_POINTS_UNLESS_A_RUN = 4
+_POINTS_IF_IN_ONE_KEY = 4  # accompaniments move their figures from chord to chord
+_LEAST_POINTS = 12
+_POINTS_PER_WEIGHT = 2
+_POINT_BITS = 8
+_HEAVIEST = (1 << WEIGHT_BITS) - 1
 
-def shingle_set(score: Score, lines: Lines) -> Words:
-    """Sorted, with each stretch once in each key, at its highest weight."""
+
+@cache
+def stock_figures() -> Bools:
+    with np.load(STOCK_FILE) as file:
+        return np.unpackbits(file["bits"]).view(np.bool_)
+
+
+def shingle_set(score: Score, lines: Lines, stock: Bools) -> Words:
+    """Sorted, with each stretch once in each key. Stock and very plain ones are left out."""
+    stretches = _stretches(score.roles, *lines)[0]
+    stretches.sort()
     whole = _whole_song(score.roles, score.cell_starts, score.steps, score.pitches)
-    found = np.concatenate((shingles_in_order(score, lines)[0], whole))
-    found.sort()
-    stretches = found >> WEIGHT_BITS
-    is_last = np.ones(len(found), np.bool_)
-    np.not_equal(stretches[:-1], stretches[1:], out=is_last[:-1])
-    return found[is_last]
+    return np.sort(np.concatenate((_weigh(stretches, stock), whole)))
 
 
-def shingles_in_order(score: Score, lines: Lines) -> tuple[Words, Ints]:
-    """Every occurrence of a shingle, and the row of `lines` at which it starts."""
-    return _shingles(score.roles, lines.channels, lines.times, lines.pitches)
+def rows_with(score: Score, lines: Lines, shingles: Words, semitones: int) -> Ints:
+    """The rows of `lines` at which one of the shingles starts, when transposed up."""
+    stretches, rows = _stretches(score.roles, *lines)
+    classes = ((shingles >> WEIGHT_BITS & 15) + semitones) % OCTAVE
+    wanted = shingles >> TAG_BITS << 4 | classes
+    return rows[np.isin(stretches >> _POINT_BITS + WEIGHT_BITS, wanted)]
 
 
 @kernel
-def _shingles(roles: Ints, channels: Ints, times: Ints, pitches: Ints) -> tuple[Words, Ints]:
+def _stretches(roles: Ints, channels: Ints, times: Ints, pitches: Ints) -> tuple[Longs, Ints]:
+    """Each stretch, as a weightless shingle followed by its points, and the row it starts at."""
     size = len(times)
-    shingles, starts = np.empty(2 * size, np.uint32), np.empty(2 * size, np.int32)
-    rows, classes, eighths = np.empty(size, np.int32), np.empty(size, np.int32), times.copy()
+    stretches, starts = np.empty(2 * size, np.int64), np.empty(2 * size, np.int32)
+    rows, classes = np.empty(size, np.int32), np.empty(size, np.int32)
+    eighths = np.empty(size, np.int32)
     count = length = 0
     for row in range(size):
         if row and channels[row] != channels[row - 1]:
@@ -59,15 +86,15 @@ def _shingles(roles: Ints, channels: Ints, times: Ints, pitches: Ints) -> tuple[
         for steps in (_TIMED_STEPS, _UNTIMED_STEPS):
             first = length - 1 - steps
             if first >= 0:
-                shingle = _shingle(classes, eighths, first, steps, roles[channels[row]] == MELODY)
-                shingles[count], starts[count] = shingle, rows[first]
-                count += shingle >= 0
-    return shingles[:count], starts[:count]
+                for_role = _POINTS_IF_MELODY * (roles[channels[row]] == MELODY)
+                stretches[count] = _stretch(classes, eighths, first, steps) + for_role
+                starts[count] = rows[first]
+                count += 1
+    return stretches[:count], starts[:count]
 
 
 @subkernel
-def _shingle(classes: Ints, eighths: Ints, first: int, steps: int, is_melody: bool) -> int:
-    """Negative for a stretch too plain to tell songs apart."""
+def _stretch(classes: Ints, eighths: Ints, first: int, steps: int) -> int:
     is_timed = steps == _TIMED_STEPS
     digest, classes_seen, gaps_seen = steps, 1 << classes[first], 0
     class_count, gap_count = 1, 0
@@ -79,11 +106,34 @@ def _shingle(classes: Ints, eighths: Ints, first: int, steps: int, is_melody: bo
         gap_count += ~gaps_seen >> gap & 1
         classes_seen |= 1 << classes[note]
         gaps_seen |= 1 << gap
-    is_run = eighths[first + steps] - eighths[first] < steps
-    points = min(class_count, 6) + 2 * (gap_count > 2) + 2 * is_timed + is_melody - 2 * is_run
-    if points < 6:
-        return -1
-    return int(_hash(digest) | classes[first] << WEIGHT_BITS | min(points - 6, _HEAVIEST))
+    points = _POINTS_BY_PITCH_CLASSES[class_count] + _POINTS_BY_NOTE_VALUES[gap_count]
+    points += _POINTS_IF_TIMED * is_timed
+    points += _POINTS_UNLESS_A_RUN * (eighths[first + steps] - eighths[first] >= steps)
+    return int((_hash(digest) | classes[first] << WEIGHT_BITS) << _POINT_BITS | points)
+
+
+@kernel
+def _weigh(stretches: Longs, stock: Bools) -> Words:
+    """Shingles from sorted stretches. A stretch counts at its best occurrence in each key."""
+    shingles = np.empty(len(stretches), np.uint32)
+    count = start = 0
+    while start < len(stretches):
+        stop = start + 1
+        while (
+            stop < len(stretches)
+            and (stretches[stop] ^ stretches[start]) >> _POINT_BITS + TAG_BITS == 0
+        ):
+            stop += 1
+        in_one_key = (stretches[start] ^ stretches[stop - 1]) >> _POINT_BITS == 0
+        for place in range(start, stop):
+            shingle, points = divmod(stretches[place], 1 << _POINT_BITS)
+            points += _POINTS_IF_IN_ONE_KEY * in_one_key - _LEAST_POINTS
+            is_best = place + 1 == stop or stretches[place + 1] >> _POINT_BITS != shingle
+            if is_best and points >= 0 and not stock[shingle >> 32 - STOCK_BITS]:
+                shingles[count] = shingle | min(points // _POINTS_PER_WEIGHT, _HEAVIEST)
+                count += 1
+        start = stop
+    return shingles[:count]
 
 
 @kernel

@@ -91,9 +91,9 @@ def _measure(shingles: Words, starts: Longs, lengths: Floats) -> None:
 
 @subkernel
 def _weight(shingle: int) -> int:
-    """2, 3, 4 or 6."""
+    """3, 4, 5 or 8."""
     level = shingle & _WEIGHT_MASK
-    return 2 + level + (level == _WEIGHT_MASK)
+    return 3 + level + 2 * (level == _WEIGHT_MASK)
 
 
 @lean_kernel
