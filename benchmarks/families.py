@@ -63,7 +63,7 @@ def precision_and_recall(files: list[File]) -> tuple[float, float]:
 
 
 def precision_at_scale(files: list[File], factor: int) -> float:
-    """An estimate for more artists: pairs across artists grow faster than the others by `factor`."""
+    """An estimate for more artists: pairs across artists grow `factor` times as fast."""
 
     def pairs(keys: list[Hashable]) -> int:
         within = pair_count(zip(keys, (file.path.parent for file in files), strict=True))
@@ -81,7 +81,7 @@ def leak(files: list[File]) -> float:
 
 
 def melody_excerpt(path: Path, random: Random) -> tuple[bytes, int] | None:
-    """Sixteen beats of the melody as played, transposed, in a file of their own; and their notes."""
+    """Sixteen beats of the melody as played, transposed, as a file; and its number of notes."""
     performance = read_midi(path.read_bytes())
     transcription = transcribe(performance)
     is_melody = transcription.score.roles[transcription.part_channels] == MELODY

@@ -25,6 +25,8 @@ COMMANDS = {
     "stats": ("stats", "Print statistics of repetition and reuse."),
     "patterns": ("stats", "List the most reused patterns."),
     "label": ("label", "Load song labels from a CSV file."),
+    "search": ("search", "Find a pattern, a passage or similar songs."),
+    "split": ("split", "Set the shares of train, validation and test."),
     "sql": ("sql", "Run a read-only SQL query."),
     "export": ("export", "Write a training set."),
     "remove": ("remove", "Take songs out of the corpus."),

@@ -1,5 +1,6 @@
 """Options that several commands share. `click.pass_obj` gives a command its Corpus."""
 
+import re
 from collections.abc import Callable
 from functools import wraps
 from typing import Any
@@ -24,6 +25,17 @@ jobs_option = click.option(
     metavar="N",
     help="Worker processes.  [default: one per core]",
 )
+
+
+def parse_measures(
+    _: click.Context, __: click.Parameter, text: str | None
+) -> tuple[int, int] | None:
+    """The first and the last."""
+    if text is None:
+        return None
+    if not (match := re.fullmatch(r"(\d{1,9})(?:-(\d{1,9}))?", text)):
+        raise click.BadParameter("give one measure or a range, as in 8 or 8-15")
+    return int(match[1]), int(match[2] or match[1])
 
 
 def filter_options(command: Callable[..., None]) -> Callable[..., None]:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import click
 
 from corpus.api import Corpus
-from corpus.cli.options import format_option
+from corpus.cli.options import format_option, parse_measures
 from corpus.cli.output import print_rows
 from corpus.cli.terminal import printable
 
@@ -30,32 +30,27 @@ _COLOURS = {
 _LEGEND = "+N: N words of new material, which --words spells out.  |: a reference goes on."
 
 
-def _parse_measures(_: click.Context, __: click.Parameter, text: str | None) -> slice:
-    if text is None:
-        return slice(None)
-    if not (match := re.fullmatch(r"(\d+)(?:-(\d+))?", text)):
-        raise click.BadParameter("give one measure or a range, as in 8 or 8-15")
-    return slice(int(match[1]), int(match[2] or match[1]) + 1)
-
-
 @click.command()
 @click.argument("song")
 @click.option(
     "--measures",
     metavar="FIRST-LAST",
-    callback=_parse_measures,
+    callback=parse_measures,
     help="Only these measures, counted from 0.",
 )
 @click.option("--words", is_flag=True, help="List every word of every cell.")
 @format_option
 @click.pass_obj
-def show(corpus: Corpus, song: str, measures: slice, words: bool, output_format: str) -> None:
+def show(
+    corpus: Corpus, song: str, measures: tuple[int, int] | None, words: bool, output_format: str
+) -> None:
     """Show a song's tokens by measure and channel.
 
     SONG is an id, an MD5 prefix or part of a path.
     """
     grid = corpus.grid(song)
-    shown = range(grid.score.measure_count)[measures]
+    first, last = measures or (0, grid.score.measure_count)
+    shown = range(grid.score.measure_count)[first : last + 1]
     if not shown:
         raise click.ClickException(f"the song has measures 0 to {grid.score.measure_count - 1}")
     if output_format != "table":

@@ -12,9 +12,11 @@ from corpus.progress import SILENT, Progress
 if TYPE_CHECKING:
     from corpus.analysis.grid import Grid
     from corpus.analysis.occurrences import Occurrences
+    from corpus.analysis.search.model import Hit
     from corpus.analysis.verify import Verification
     from corpus.arrays import Ids
     from corpus.export.runner import Exported
+    from corpus.index.splits import Shares
     from corpus.ingest.listing import MatchReport
     from corpus.ingest.summary import IngestSummary
     from corpus.store.database import Database, Location
@@ -81,6 +83,23 @@ class Corpus:
         from corpus.index.runner import update_index
 
         return update_index(self.database, jobs, self.progress)
+
+    def split(
+        self,
+        shares: str | Sequence[float] | None = None,
+        *,
+        redraw: bool = False,
+        jobs: int | None = None,
+    ) -> Shares:
+        """Set the shares, as in "80/10/10", and return them. Only `redraw` moves stored songs."""
+        from corpus.index.families import change_splits
+        from corpus.index.runner import ensure_current
+        from corpus.index.splits import Shares
+
+        wanted = None if shares is None else Shares.parse(shares)
+        in_force = change_splits(self.database, wanted, redraw)
+        ensure_current(self.database, jobs, self.progress)
+        return in_force
 
     def remove(
         self,
@@ -219,6 +238,34 @@ class Corpus:
 
         song_filter = SongFilter.parse(where)
         return occurrences(self.database, pattern, song_filter, limit=limit, offset=offset)
+
+    def search(
+        self,
+        pattern: int | str | None = None,
+        *,
+        midi: Location | bytes | None = None,
+        song: int | str | None = None,
+        measures: tuple[int, int] | None = None,
+        channel: int | None = None,
+        role: str | None = None,
+        where: Where = None,
+        limit: int = 10,
+    ) -> list[Hit]:
+        """Find a pattern, or the notes of a file or stored song, in any key. See docs/search.md.
+
+        `measures` (the first and the last), `channel` and `role` choose among those notes.
+        """
+        from corpus.analysis.search.queries import Query, search
+        from corpus.store.filters import SongFilter
+
+        query = Query(pattern, midi, song, measures, channel, role)
+        return search(self.database, query, SongFilter.parse(where), limit)
+
+    def save_hit(self, hit: Hit, path: Location) -> None:
+        """Write all channels of the measures that matched best to a new MIDI file."""
+        from corpus.analysis.search.queries import save_hit
+
+        save_hit(self.database, hit, path)
 
     def sql(self, query: str) -> Rows:
         """Run one statement that only reads."""

@@ -43,7 +43,7 @@ def read_shares(connection: Connection) -> Shares:
     return Shares(*connection.execute(select(split_shares)).first() or ())
 
 
-def change_splits(database: Database, shares: Shares | None, redraw: bool) -> None:
+def change_splits(database: Database, shares: Shares | None, redraw: bool) -> Shares:
     """Set the shares that new songs are dealt by. To `redraw` is to treat all songs as new."""
     with database.write(_LOCK) as connection:
         if shares:
@@ -53,6 +53,7 @@ def change_splits(database: Database, shares: Shares | None, redraw: bool) -> No
             lock_sources(connection, connection.scalars(select(songs.c.id)).all())
             connection.execute(update(songs).values(split=None))
             request_grouping(connection)
+        return read_shares(connection)
 
 
 def _units(connection: Connection) -> list[int]:

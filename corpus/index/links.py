@@ -75,8 +75,10 @@ def _find_links(database: Database, new: Sequence[int], others: Sequence[int]) -
 
 
 def _warm_up(progress: Progress) -> None:
+    from corpus.index.contours import best_points
     from corpus.index.similarity import Postings, ShingleSets
 
+    best_points([bytes(1)], [np.zeros(1, np.uint8)])  # so that the first search compiles nothing
     sets = ShingleSets.from_blobs([bytes(4)])
     Postings(sets).match(sets, _LEAST_SIMILARITY, np.zeros(1, np.int64))
 

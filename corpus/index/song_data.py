@@ -7,8 +7,8 @@ from sqlalchemy import Connection, Table, delete, select
 
 from corpus.errors import CorpusError
 from corpus.index import reuse
-from corpus.index.fingerprints import fingerprints
 from corpus.index.contours import abridged, contour
+from corpus.index.fingerprints import fingerprints
 from corpus.index.lines import top_lines
 from corpus.index.model import EncodedSong
 from corpus.index.postings import Uses, join_uses
@@ -49,10 +49,15 @@ def index_rows(batch: Sequence[EncodedSong]) -> dict[Table, Columns]:
     tallies = np.array([*map(tally_song, batch, prints)])
     uses, rhythm_tables = zip(*map(song_uses, batch, prints), strict=True)
     lines = [top_lines(song.score) for song in batch]
-    shingles = [shingle_set(s.score, each, stock_figures()) for s, each in zip(batch, lines, strict=True)]
+    shingles = [
+        shingle_set(s.score, each, stock_figures()) for s, each in zip(batch, lines, strict=True)
+    ]
     return {
         indexed_songs: {"song_id": ids},
-        song_contours: {"song_id": ids, "contours": [abridged(contour(each)).tobytes() for each in lines]},
+        song_contours: {
+            "song_id": ids,
+            "contours": [abridged(contour(each)).tobytes() for each in lines],
+        },
         song_shingles: {"song_id": ids, "shingles": [s.astype("<u4").tobytes() for s in shingles]},
         song_tallies: dict(zip(song_tallies.c.keys(), [ids, *tallies.T], strict=True)),
         staged_uses: reuse.staged_columns(join_uses(uses)),

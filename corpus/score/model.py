@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corpus.arrays import Ints
+from corpus.arrays import Ints, Longs
 
 STEPS_PER_QUARTER = 24
 STEPS_PER_WHOLE = 4 * STEPS_PER_QUARTER
@@ -48,6 +48,10 @@ class Score(NamedTuple):
     def measure_starts(self) -> Ints:
         """Each measure's distance from the start of the song, in steps."""
         return np.cumsum(self.measure_steps, dtype=np.int32) - self.measure_steps
+
+    def measures_at(self, times: Ints | Longs) -> Longs:
+        """The measure that holds each of these distances from the start, or the nearest one."""
+        return np.maximum(np.searchsorted(self.measure_starts(), times, "right") - 1, 0)
 
     def onsets(self) -> "Onsets":
         cells = np.repeat(

@@ -1,0 +1,110 @@
+"""`corpus search`."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from corpus.api import Corpus
+from corpus.cli.options import filter_options, format_option, parse_measures
+from corpus.cli.output import print_rows
+from corpus.cli.terminal import note
+from corpus.score.model import ROLES
+
+if TYPE_CHECKING:
+    from corpus.analysis.search.model import Hit
+    from corpus.store.filters import SongFilter
+
+_TABLE_COLUMNS = (
+    *("hit", "song_id", "artist", "title", "split"),
+    *("match", "semitones", "channel", "role", "measures"),
+)
+_COLUMNS = (*_TABLE_COLUMNS, "first_measure", "last_measure", "family_id", "path")
+_SPANS_IN_A_TABLE = 3
+# An id, or text that begins with a word such as s_0. Anything else is meant as a file.
+_PATTERN = re.compile(r"\s*(\d+\s*|[a-z]+_[-+\d.]+(\s.*)?)", re.DOTALL)
+
+
+@click.command()
+@click.argument("query", required=False)
+@click.option("--song", metavar="SONG", help="Take the query from a stored song.")
+@click.option(
+    "--measures",
+    metavar="FIRST-LAST",
+    callback=parse_measures,
+    help="Only these measures of the song or file, counted from 0.",
+)
+@click.option("--channel", type=int, metavar="N", help="Only this channel of the song or file.")
+@click.option("--role", type=click.Choice(ROLES), help="Only its channels with this role.")
+@filter_options
+@click.option(
+    "--limit",
+    type=click.IntRange(min=1),
+    default=10,
+    show_default=True,
+    metavar="N",
+    help="The most songs to list.",
+)
+@click.option(
+    "--save",
+    type=click.Path(dir_okay=False, path_type=Path),
+    metavar="OUT.mid",
+    help="Write the measures of a hit to a new MIDI file.",
+)
+@click.option(
+    "--hit",
+    type=click.IntRange(min=1),
+    default=1,
+    show_default=True,
+    metavar="N",
+    help="The hit to save.",
+)
+@format_option
+@click.pass_obj
+def search(
+    corpus: Corpus,
+    /,
+    query: str | None,
+    where: SongFilter,
+    save: Path | None,
+    hit: int,
+    output_format: str,
+    **options: Any,
+) -> None:
+    """Find a pattern or a passage in any key, or the songs most like a whole piece.
+
+    QUERY is a MIDI file, a pattern's id, or its text, such as 's_0 t_0.00 n_+1 ts_1.00'.
+    Up to 16 measures of a file or song are a passage, and more are a whole piece.
+    """
+    if query and _PATTERN.fullmatch(query):
+        hits = corpus.search(query, where=where, **options)
+        total = corpus.occurrences(query, where, limit=0)
+        note(
+            f"Found in {total.cell_count:,} cells of {total.song_count:,} songs "
+            f"in {total.family_count:,} families."
+        )
+    else:
+        hits = corpus.search(midi=query, where=where, **options)
+    columns = _TABLE_COLUMNS if output_format == "table" else _COLUMNS
+    rows = (_row(number, each, output_format) for number, each in enumerate(hits, 1))
+    print_rows(columns, ([row[name] for name in columns] for row in rows), output_format)
+    if save:
+        if hit > len(hits):
+            raise click.ClickException(f"there is no hit {hit} to save")
+        corpus.save_hit(hits[hit - 1], save)
+        note(f"Saved hit {hit} as {save}")
+
+
+def _row(number: int, hit: Hit, output_format: str) -> dict[str, Any]:
+    spans = [f"{first}-{last}" if last > first else str(first) for first, last in hit.spans]
+    row = hit._asdict()
+    if output_format == "table":
+        row["title"] = hit.title or Path(hit.path or "").name
+        if len(spans) > _SPANS_IN_A_TABLE + 1:
+            spans[_SPANS_IN_A_TABLE:] = [f"and {len(spans) - _SPANS_IN_A_TABLE} more"]
+    first, last = hit.spans[0]
+    places = {"measures": ", ".join(spans), "first_measure": first, "last_measure": last}
+    return {"hit": number, **row, **places}

@@ -1,0 +1,1 @@
+"""Finding patterns, passages and similar songs. docs/search.md describes the queries."""

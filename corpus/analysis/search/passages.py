@@ -1,0 +1,136 @@
+"""Finding a few measures in any key: scan all contours, then lay the notes over the best songs."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from corpus.analysis.search.model import Place, Span
+from corpus.arrays import Bytes, Floats, Longs
+from corpus.convert import read_score
+from corpus.errors import CorpusError
+from corpus.index.contours import POINTS_PER_STEP, WINDOW, best_points, contour, points_by_place
+from corpus.index.lines import Lines, top_lines
+from corpus.score.model import MELODY, ROLES, STEPS_PER_QUARTER, Score
+from corpus.store.blobs import read_blobs, stream_sources
+from corpus.store.database import Database
+from corpus.store.schema import song_contours
+
+_MOST_WINDOWS = 3
+_CANDIDATES = 150  # songs that are looked at closely, beyond those asked for
+_PLACES_PER_WINDOW = 32
+_LEAST_MATCH = 0.5
+_NEARLY_AS_GOOD = 0.05
+_REACH = STEPS_PER_QUARTER // 2  # a note counts for less as it strays, and for nothing this far off
+
+
+class _Window(NamedTuple):
+    row: int  # of the query's lines, at which its first step begins
+    codes: Bytes
+
+
+class _Trials(NamedTuple):
+    """Ways to lay the query over a song."""
+
+    rows: Longs  # of the song's lines
+    delays: Longs
+    semitones: Longs
+    agreement: Floats  # of the contours
+
+
+def find_passage(
+    database: Database, query: Score, song_ids: Sequence[int], limit: int
+) -> list[tuple[int, Place]]:
+    lines = top_lines(query)
+    windows = _choose_windows(query, lines)
+    ids, points = [np.empty(0, np.int64)], [np.empty(0, np.int64)]
+    for batch in read_blobs(database, song_contours, song_ids):
+        ids.append(np.array(list(batch)))
+        points.append(best_points(batch.values(), [window.codes for window in windows]))
+    best = np.argsort(-np.concatenate(points), kind="stable")[: limit + _CANDIDATES]
+    sources = stream_sources(database, np.concatenate(ids)[best].tolist())
+    places = ((id_, _locate(lines, windows, read_score(source))) for id_, source in sources)
+    found = [(id_, place) for id_, place in places if place and place.match >= _LEAST_MATCH]
+    # A passage that many songs have is more telling as a melody.
+    found.sort(key=lambda hit: (-hit[1].match, hit[1].role != ROLES[MELODY], hit[0]))
+    return found[:limit]
+
+
+def _choose_windows(query: Score, lines: Lines) -> list[_Window]:
+    """The melody's first, and the most varied."""
+
+    def worth(window: _Window) -> tuple[bool, int]:
+        variety = len(set(window.codes.tolist()))
+        return variety > 3 and query.roles[lines.channels[window.row]] == MELODY, variety
+
+    windows = sorted(_windows(lines), key=worth, reverse=True)[:_MOST_WINDOWS]
+    if not windows:
+        raise CorpusError(
+            "the query needs a pitched channel with at least two onsets; "
+            "for drums, search by a pattern's id or text"
+        )
+    return windows
+
+
+def _windows(lines: Lines) -> Iterator[_Window]:
+    codes = contour(lines)
+    for channel in np.unique(lines.channels):
+        first, stop = np.searchsorted(lines.channels, [channel, channel + 1]).tolist()
+        for row in range(first, stop - 1, WINDOW):
+            start = max(min(row, stop - 1 - WINDOW), first)  # a short last one would match anything
+            yield _Window(start, codes[start + 1 : min(start + 1 + WINDOW, stop)])
+
+
+def _locate(query: Lines, windows: list[_Window], score: Score) -> Place | None:
+    lines = top_lines(score)
+    codes = contour(lines)
+    parts = [_trials(query, window, lines, codes) for window in windows]
+    trials = _Trials(*map(np.concatenate, zip(*parts, strict=True)))
+    if not len(trials.rows):
+        return None
+    matches = np.round((trials.agreement + _coverage(query, lines, trials)) / 2, 3)
+    channels = lines.channels[trials.rows]
+    order = np.lexsort((trials.delays, score.roles[channels] != MELODY, -matches))
+    best = order[0]
+    delays = trials.delays[order[matches[order] >= matches[best] - _NEARLY_AS_GOOD]]
+    ends = score.measures_at(delays[:, None] + [query.times.min(), query.times.max()])
+    channel = int(channels[best])
+    role = ROLES[score.roles[channel]]
+    return Place(float(matches[best]), int(trials.semitones[best]), channel, role, _apart(ends))
+
+
+def _trials(query: Lines, window: _Window, lines: Lines, codes: Bytes) -> _Trials:
+    points = points_by_place(codes[1:], window.codes)
+    rows = np.argsort(~points, kind="stable")[:_PLACES_PER_WINDOW]
+    notes = np.arange(len(window.codes) + 1)
+
+    def typical_rise(own: Longs, asked: Longs) -> Longs:
+        """The median, so that a missing or extra note does not throw the rest off."""
+        return np.sort(own[rows[:, None] + notes] - asked[window.row + notes])[:, len(notes) // 2]
+
+    return _Trials(
+        rows + len(notes) // 2,
+        typical_rise(lines.times.astype(np.int64), query.times.astype(np.int64)),
+        typical_rise(lines.pitches.astype(np.int64), query.pitches.astype(np.int64)),
+        points[rows] / (POINTS_PER_STEP * len(window.codes)),
+    )
+
+
+def _coverage(query: Lines, lines: Lines, trials: _Trials) -> Floats:
+    """The share of the query's notes that the song has, in any channel, under each trial."""
+    held = np.sort((lines.pitches.astype(np.int64) << 32) + lines.times)
+    pitches, times = query.pitches + trials.semitones[:, None], query.times + trials.delays[:, None]
+    sought = (pitches << 32) + times
+    after = np.searchsorted(held, sought)
+    distances = np.minimum(*(abs(held.take(after - n, mode="clip") - sought) for n in (0, 1)))
+    shares: Floats = np.maximum(1 - distances / _REACH, 0).mean(axis=1)
+    return shares
+
+
+def _apart(ends: Longs) -> list[Span]:
+    """Without those that overlap a better one. Neighbours may share a measure."""
+    spans: list[Span] = []
+    for first, last in dict.fromkeys(map(tuple, ends.tolist())):
+        if all(last <= other_first or first >= other_last for other_first, other_last in spans):
+            spans.append((first, last))
+    return spans
