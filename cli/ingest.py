@@ -1,4 +1,4 @@
-"""`corpus ingest`."""
+"""`corpus ingest`, and the two commands that ingest stored files again."""
 
 from __future__ import annotations
 
@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 import click
 
 from corpus.api import Corpus
-from corpus.cli.index import print_tally
-from corpus.cli.options import jobs_option
+from corpus.cli.index import DETACHED, print_tally
+from corpus.cli.options import detach_option, jobs_option
 from corpus.cli.terminal import note, printable
 
 if TYPE_CHECKING:
@@ -17,11 +17,16 @@ if TYPE_CHECKING:
 
 _PATHS_NAMED = 3
 
+_no_index_option = click.option(
+    "--no-index", is_flag=True, help="Leave reuse counts, families and splits for later."
+)
+
 
 @click.command()
 @click.argument("paths", metavar="[PATH]...", nargs=-1, type=click.Path(readable=False))
 @jobs_option
-@click.option("--no-index", is_flag=True, help="Leave reuse counts, families and splits for later.")
+@_no_index_option
+@detach_option
 @click.option(
     "--metadata",
     type=click.Path(),
@@ -30,7 +35,12 @@ _PATHS_NAMED = 3
 )
 @click.pass_obj
 def ingest(
-    corpus: Corpus, paths: tuple[str, ...], jobs: int | None, no_index: bool, metadata: str | None
+    corpus: Corpus,
+    paths: tuple[str, ...],
+    jobs: int | None,
+    no_index: bool,
+    detach: bool,
+    metadata: str | None,
 ) -> None:
     """Add MIDI files, folders, and tar or zip archives.
 
@@ -38,16 +48,66 @@ def ingest(
     interrupted run left. With no PATH it does only that.
     """
     started = time.monotonic()
-    summary = corpus.ingest(paths, jobs=jobs, index=not no_index, metadata=metadata)
-    print_summary(summary)
+    summary = corpus.ingest(paths, jobs=jobs, index=not no_index, metadata=metadata, detach=detach)
     if paths and not summary.file_count:
         note("No MIDI files were found. In folders and archives they must end in .mid or the like.")
+    _report(corpus, summary, started, detach)
+
+
+@click.command()
+@click.option(
+    "--references",
+    metavar="KINDS",
+    help="The kinds of reference that this corpus uses from now on: all, none, or some of "
+    "measure,repeat,double,riff,transpose,pattern,harmony.  [default: those it has]",
+)
+@jobs_option
+@_no_index_option
+@detach_option
+@click.pass_obj
+def retokenize(
+    corpus: Corpus, references: str | None, jobs: int | None, no_index: bool, detach: bool
+) -> None:
+    """Redo stored songs from their sources, after a change of settings or tokenizer version.
+
+    Songs keep their ids and splits. An interrupted run continues where it stopped.
+    """
+    from corpus.tokenizer.model import KINDS
+
+    started = time.monotonic()
+    kinds = None
+    if references is not None:
+        kinds = {"all": KINDS, "none": ()}.get(references, references.replace(",", " ").split())
+    summary = corpus.retokenize(kinds, jobs=jobs, index=not no_index, detach=detach)
+    _report(corpus, summary, started, detach)
+
+
+@click.command()
+@jobs_option
+@detach_option
+@click.pass_obj
+def retry(corpus: Corpus, jobs: int | None, detach: bool) -> None:
+    """Try again the tasks that failed, and the files rejected for crashing a process."""
+    started = time.monotonic()
+    _report(corpus, corpus.retry(jobs=jobs, detach=detach), started, detach)
+
+
+def _report(corpus: Corpus, summary: IngestSummary, started: float, detached: bool) -> None:
+    print_summary(summary)
     seconds = time.monotonic() - started
-    click.echo(printable(f"{corpus.database} holds {summary.song_count:,} songs ({seconds:.1f} s)"))
+    held = f"{corpus.database} holds {summary.song_count:,} songs ({seconds:.1f} s)"
+    click.echo(DETACHED if detached else printable(held))
 
 
 def print_summary(summary: IngestSummary) -> None:
-    names = ("ok", "repaired", "duplicate", "unchanged", "rejected")
+    names = (
+        "ok",
+        "repaired",
+        "duplicate",
+        "unchanged",
+        "rejected",
+        *["queued"] * bool(summary.queued),
+    )
     click.echo("Files: " + ", ".join(f"{getattr(summary, name):,} {name}" for name in names))
     for reason, paths in summary.rejections.items():
         click.echo(printable(f"  {len(paths):,} rejected: {reason}"))

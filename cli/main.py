@@ -31,6 +31,11 @@ COMMANDS = {
     "export": ("export", "Write a training set."),
     "remove": ("remove", "Take songs out of the corpus."),
     "verify": ("verify", "Check stored songs against their sources."),
+    "retokenize": ("ingest", "Redo the songs with other settings or a new tokenizer."),
+    "worker": ("workers", "Run a worker that tokenizes and indexes."),
+    "queues": ("queues", "Show the queues, the workers and failures."),
+    "retry": ("ingest", "Try failed tasks and crashing files again."),
+    "migrate": ("workers", "Create or upgrade the database's tables."),
 }
 
 

@@ -23,7 +23,11 @@ jobs_option = click.option(
     "-j",
     type=click.IntRange(min=1),
     metavar="N",
-    help="Worker processes.  [default: one per core]",
+    help="Processes on this machine.  [default: one per core]",
+)
+
+detach_option = click.option(
+    "--detach", is_flag=True, help="With $CORPUS_BROKER, do not wait for the workers."
 )
 
 

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
+from corpus.errors import CorpusError
 from corpus.progress import SILENT, Progress
 
 if TYPE_CHECKING:
@@ -22,14 +23,19 @@ if TYPE_CHECKING:
     from corpus.store.database import Database, Location
     from corpus.store.filters import FilterReport, Where
     from corpus.store.query import Rows
+    from corpus.workers.broker import Broker
+    from corpus.workers.runs import Run
     from corpus.workers.status import QueueStatus
 
 
 class Corpus:
     """Songs in an SQLite file or at a PostgreSQL URL: by default $CORPUS_DB, else corpus.db.
 
-    Only `ingest` creates the database. A `where` is a filter such as "pop, tempo>=100",
+    `ingest` creates the database. A `where` is a filter such as "pop, tempo>=100",
     and a `song` is an id, an MD5 prefix or part of a path.
+
+    With a `broker`, by default $CORPUS_BROKER, workers do the tokenizing and indexing in place of
+    `jobs` local processes. With `detach` a method then returns without waiting for them.
     """
 
     def __init__(
@@ -65,23 +71,27 @@ class Corpus:
         jobs: int | None = None,
         index: bool = True,
         metadata: Location | None = None,
+        detach: bool = False,
     ) -> IngestSummary:
         """Add files, folders and archives, and finish whatever an earlier run left undone."""
         from corpus.ingest.discover import discover
         from corpus.ingest.local import ingest
         from corpus.ingest.metadata import read_metadata
-        from corpus.store.migrate import open_database
 
         entries = discover([paths] if isinstance(paths, str | os.PathLike) else paths)
         names = None if metadata is None else read_metadata(metadata)
-        self.close()
-        self.database = open_database(self._location, create=True)
+        broker = self._broker(detach)
+        self.migrate()
+        if broker:
+            return self._run(broker, index, detach).ingest(entries, names)
         return ingest(self.database, entries, names, jobs, self.progress, index)
 
-    def index(self, *, jobs: int | None = None) -> Mapping[str, int]:
+    def index(self, *, jobs: int | None = None, detach: bool = False) -> Mapping[str, int]:
         """Bring reuse counts, families and splits up to date. Returns counts of what was done."""
         from corpus.index.runner import update_index
 
+        if broker := self._broker(detach):
+            return self._run(broker, True, detach).finish()
         return update_index(self.database, jobs, self.progress)
 
     def split(
@@ -100,6 +110,51 @@ class Corpus:
         in_force = change_splits(self.database, wanted, redraw)
         ensure_current(self.database, jobs, self.progress)
         return in_force
+
+    def retokenize(
+        self,
+        references: Collection[str] | None = None,
+        *,
+        jobs: int | None = None,
+        index: bool = True,
+        detach: bool = False,
+    ) -> IngestSummary:
+        """Redo the songs that have another tokenizer version, or other kinds of reference.
+
+        The corpus keeps `references` for later ingests. Songs keep their splits.
+        """
+        from corpus.ingest.redo import change_tokenizer
+
+        self._broker(detach)
+        change_tokenizer(self.database, references)
+        return self.ingest(jobs=jobs, index=index, detach=detach)
+
+    def retry(self, *, jobs: int | None = None, detach: bool = False) -> IngestSummary:
+        """Try again the tasks that failed, and the files that were rejected for crashing."""
+        from corpus.ingest.redo import revive_crashed
+
+        self._broker(detach)
+        revive_crashed(self.database)
+        return self.ingest(jobs=jobs, detach=detach)
+
+    def migrate(self) -> None:
+        """Create the database, or upgrade its schema."""
+        from corpus.store.migrate import open_database
+
+        self.close()
+        self.database = open_database(self._location, create=True, upgrade=True)
+
+    def work(self, *, concurrency: int | None = None, queues: Sequence[str] = ()) -> None:
+        """Be a worker, by default for both queues, until SIGTERM or Ctrl-C."""
+        from corpus.store.migrate import open_database
+
+        broker = self._broker(required=True)
+        assert broker
+        database = open_database(self._location, create=True)  # it may start before any ingest
+
+        from corpus.workers.worker import run_worker
+
+        run_worker(database, broker, concurrency, queues, self.progress)
 
     def remove(
         self,
@@ -301,6 +356,21 @@ class Corpus:
         from corpus.store.filters import SongFilter
 
         return verify(self.database, SongFilter.parse(where), jobs, self.progress)
+
+    def _broker(self, required: bool) -> Broker | None:
+        """Checked before anything is written."""
+        if self._broker_url:
+            from corpus.workers.broker import open_broker
+
+            return open_broker(self._broker_url, self._location)
+        if required:
+            raise CorpusError("workers need a broker; set CORPUS_BROKER to a redis:// URL")
+        return None
+
+    def _run(self, broker: Broker, index: bool, detach: bool) -> Run:
+        from corpus.workers.runs import Run
+
+        return Run(self.database, broker, self.progress, index, detach)
 
 
 def _listed(songs: Iterable[int | str] | int | str) -> list[int | str]:

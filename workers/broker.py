@@ -11,10 +11,11 @@ from redis.backoff import NoBackoff
 from redis.retry import Retry
 
 from corpus.errors import CorpusError
+from corpus.store.database import Database, Location
 
 QUEUES = TOKENIZE, INDEX = ("tokenize", "index")
 
-_ANSWER_SECONDS = 3
+_TIMEOUTS = {"socket_timeout": 3, "socket_connect_timeout": 3}
 
 
 class BrokerError(CorpusError):
@@ -24,13 +25,12 @@ class BrokerError(CorpusError):
 class Broker:
     """A Redis URL, which is not touched until first used."""
 
-    def __init__(self, url: str, seconds: float = _ANSWER_SECONDS) -> None:
+    def __init__(self, url: str) -> None:
         self._url = url
-        self._timeouts = {"socket_timeout": seconds, "socket_connect_timeout": seconds}
         try:
             parts = urlsplit(url)
             self._name = f"{parts.scheme}://{parts.hostname}:{parts.port or 6379}{parts.path}"
-            self._redis = redis.from_url(url, retry=Retry(NoBackoff(), 0), **self._timeouts)
+            self._redis = redis.from_url(url, retry=Retry(NoBackoff(), 0), **_TIMEOUTS)
             # With a / ? or # left unescaped, part of the password would be printed as the address.
             is_readable = parts.hostname and "@" not in parts.path + parts.query + parts.fragment
         except ValueError:
@@ -70,7 +70,7 @@ class Broker:
         app.conf.update(
             broker_read_url=self._url,
             broker_write_url=self._url,
-            broker_transport_options=self._timeouts,
+            broker_transport_options=_TIMEOUTS,
             broker_connection_max_retries=None,
             broker_channel_error_retry=True,
             accept_content=["json"],
@@ -92,3 +92,15 @@ class Broker:
             raise BrokerError(
                 f"broker {self}: {cause}; check CORPUS_BROKER and that Redis is running"
             ) from error
+
+
+def open_broker(url: str, location: Location) -> Broker:
+    """A broker that answers, for a database that workers can share."""
+    broker, database = Broker(url), Database(location)
+    if database.is_sqlite:
+        raise CorpusError(
+            f"workers cannot share the SQLite file {database}, which takes one writer on one "
+            "machine; set CORPUS_DB to a postgresql:// URL, or unset CORPUS_BROKER to work locally"
+        )
+    broker.lengths()
+    return broker

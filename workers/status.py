@@ -22,8 +22,7 @@ from corpus.store.schema import (
 )
 from corpus.workers.broker import QUEUES, TOKENIZE, Broker, BrokerError
 from corpus.workers.clock import NOW
-
-OPEN = tasks.c.state.in_([WAITING, RUNNING, FAILED])
+from corpus.workers.ledger import OPEN
 
 _RATE_SECONDS = 30
 _FAILURE_SECONDS = 3_600

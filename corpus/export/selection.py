@@ -37,7 +37,7 @@ def select_songs(connection: Connection, where: SongFilter, one_per_family: bool
     if version := connection.scalar(outdated.where(songs.c.live).limit(1)):
         raise CorpusError(
             f"the songs are from tokenizer version {version}, not {VERSION}; "
-            "run `corpus ingest` to tokenize them again"
+            "run `corpus retokenize` to tokenize them again"
         )
     filters = SongFilter(tuple(text for text in where.conditions if not _ABOUT_SPLIT.match(text)))
     present = set(connection.scalars(select(songs.c.split).where(where.condition()).distinct()))

@@ -38,6 +38,8 @@ from corpus.tokenizer import VERSION
 from corpus.tokenizer.decoder import decode
 from corpus.tokenizer.encoder import encode
 
+_SONG_TABLES = (indexed_songs, song_tallies, song_contours, song_shingles, song_links)
+
 
 def index_rows(batch: Sequence[EncodedSong]) -> dict[Table, Columns]:
     """The rows that take a batch into the index, to be appended once and in one transaction.
@@ -72,11 +74,19 @@ def forget(connection: Connection, ids: Sequence[int]) -> None:
             append(connection, staged_uses, reuse.staged_columns(stored_uses(connection, chunk)))
     except CorpusError:
         # Tokens that are damaged or from another version no longer say where a song was counted.
-        reuse.clear_counts(connection)
-        ids = connection.scalars(select(indexed_songs.c.song_id)).all()
+        forget_all(connection)
+        return
     for chunk in chunks(ids):
-        for table in (indexed_songs, song_tallies, song_contours, song_shingles, song_links):
+        for table in _SONG_TABLES:
             connection.execute(delete(table).where(table.c.song_id.in_(chunk)))
+    request_grouping(connection)
+
+
+def forget_all(connection: Connection) -> None:
+    """Empty the index. Songs keep their families and splits until it is rebuilt."""
+    reuse.clear_counts(connection)
+    for table in _SONG_TABLES:
+        connection.execute(delete(table))
     request_grouping(connection)
 
 

@@ -15,10 +15,10 @@ from corpus.store.blobs import pack_ids, stream_sources
 from corpus.store.bulk import Columns, append, as_columns
 from corpus.store.database import Database
 from corpus.store.schema import OK, PENDING, REJECTED, REPAIRED, songs, sources
+from corpus.store.settings import reference_kinds
 from corpus.store.song_rows import Song, settings_text, song_row, song_tables
 from corpus.store.songs import delete_parts, delete_songs, lock_sources, refresh_songs
 from corpus.tokenizer import VERSION
-from corpus.tokenizer.model import KINDS
 
 
 class _Verdict(NamedTuple):
@@ -26,9 +26,7 @@ class _Verdict(NamedTuple):
     reason: str | None
 
 
-def process_batch(
-    database: Database, ids: Sequence[int], kinds: Sequence[str] = KINDS, index: bool = False
-) -> None:
+def process_batch(database: Database, ids: Sequence[int], index: bool = False) -> None:
     """Commit the songs and statuses of those sources that are pending, in one transaction.
 
     It is safe to run twice, also at once. A song that is stored already is replaced, and keeps
@@ -36,6 +34,7 @@ def process_batch(
     With `index` the songs also enter the index, which spares it decoding them later.
     """
     with database.read() as connection:
+        kinds = reference_kinds(connection)
         query = select(*sources.c["id", "md5"]).where(
             sources.c.id.in_(ids), sources.c.status == PENDING
         )
@@ -48,6 +47,8 @@ def process_batch(
         indexed = [song_data.from_ingest(song) for song in batch if index]
         index_tables = song_data.index_rows(indexed) if indexed else {}
         with database.write() as connection:
+            if reference_kinds(connection, lock=True) != kinds:
+                return  # the command that changed them also finishes what is pending
             statuses = lock_sources(connection, list(results))
             if all(status == PENDING for status in statuses.values()):
                 _write(connection, tables, {id_: _verdict(r) for id_, r in results.items()})

@@ -16,6 +16,7 @@ from corpus.ingest.summary import IngestSummary, summarize
 from corpus.pool import Death, Pool, parallel_map, survived
 from corpus.progress import SILENT, Progress
 from corpus.store.database import Database
+from corpus.store.settings import adopt_tokenizer
 
 _POLL_SECONDS = 0.02
 
@@ -29,6 +30,7 @@ def ingest(
     index: bool = True,
 ) -> IngestSummary:
     """Register the entries, and finish all pending work, whichever run left it."""
+    adopt_tokenizer(database)
     share_read = RawValue(c_double)
 
     def run_register(_: None) -> Registered:

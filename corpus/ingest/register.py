@@ -39,9 +39,10 @@ def register(
     entries: Sequence[Entry],
     metadata: Metadata | None = None,
     on_share: Callable[[float], None] = lambda share: None,
+    tally: Registered | None = None,
 ) -> Registered:
     """Sources get consecutive ids in the entries' order. `on_share` hears how much is read."""
-    tally = Registered()
+    tally = tally or Registered()
     changed = _changed(database, entries, tally)
     total_bytes = max(1, sum(entry.size for entry in changed))
     bytes_read = 0

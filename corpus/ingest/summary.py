@@ -10,7 +10,7 @@ from corpus.ingest.listing import MatchReport
 from corpus.ingest.register import Registered
 from corpus.store.bulk import rows_where_in
 from corpus.store.database import Database
-from corpus.store.schema import OK, REJECTED, REPAIRED, paths, songs, sources
+from corpus.store.schema import OK, PENDING, REJECTED, REPAIRED, paths, songs, sources
 
 _its_paths = select(paths.c.path).where(paths.c.source_id == sources.c.id).order_by(paths.c.id)
 SOURCE_NAME = func.coalesce(_its_paths.limit(1).scalar_subquery(), sources.c.md5)
@@ -24,6 +24,7 @@ class IngestSummary:
     repaired: int
     duplicate: int
     unchanged: int
+    queued: int  # left to the workers by a detached run
     rejections: dict[str, list[str]]  # paths by reason, the commonest first
     song_count: int  # live songs in the whole corpus
     metadata: MatchReport | None
@@ -35,7 +36,8 @@ class IngestSummary:
 
     @property
     def file_count(self) -> int:
-        return self.ok + self.repaired + self.duplicate + self.unchanged + self.rejected
+        tokenized = self.ok + self.repaired + self.rejected
+        return tokenized + self.duplicate + self.unchanged + self.queued
 
 
 def summarize(database: Database, registered: Registered, ids: Sequence[int]) -> IngestSummary:
@@ -43,7 +45,7 @@ def summarize(database: Database, registered: Registered, ids: Sequence[int]) ->
     rejections = defaultdict(list)
     for path, reason in registered.unread:
         rejections[reason].append(path)
-    counts = {OK: 0, REPAIRED: 0}
+    counts = {OK: 0, REPAIRED: 0, PENDING: 0}
     with database.read() as connection:
         query = select(sources.c.status, sources.c.reason, SOURCE_NAME)
         for status, reason, path in rows_where_in(connection, query, sources.c.id, ids):
@@ -57,6 +59,7 @@ def summarize(database: Database, registered: Registered, ids: Sequence[int]) ->
         repaired=counts[REPAIRED],
         duplicate=registered.duplicate,
         unchanged=registered.unchanged,
+        queued=counts[PENDING],
         rejections=dict(sorted(rejections.items(), key=lambda item: -len(item[1]))),
         song_count=song_count,
         metadata=registered.metadata,

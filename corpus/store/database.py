@@ -158,6 +158,8 @@ def _sqlite_engine(url: URL) -> Engine:
 
 def _postgres_engine(url: URL) -> Engine:
     defaults = {"connect_timeout": str(_CONNECT_SECONDS), "client_encoding": "utf8"}
+    # A server that vanishes is given up after a minute, and not after the system's two hours.
+    defaults |= {"keepalives_idle": "30", "keepalives_interval": "10", "keepalives_count": "3"}
     return create_engine(url.set(query=defaults | dict(url.query)), pool_pre_ping=True)
 
 

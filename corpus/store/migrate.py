@@ -17,8 +17,8 @@ _PAGE_BYTES = 8_192
 _version = Table("alembic_version", MetaData(), Column("version_num", String(32), primary_key=True))
 
 
-def open_database(location: Location, create: bool = False) -> Database:
-    """A database at the newest revision. Only with `create` is it made or upgraded."""
+def open_database(location: Location, create: bool = False, upgrade: bool = False) -> Database:
+    """A database at the newest revision. It is made or upgraded only if that is asked for."""
     database = Database(location)
     missing = CorpusError(f"no corpus at {database}; run `corpus ingest PATH`, or check --db")
     if database.is_sqlite:
@@ -33,8 +33,8 @@ def open_database(location: Location, create: bool = False) -> Database:
         return database
     if not create and revision is None:
         raise missing
-    if not create:
-        raise CorpusError(f"{database} has an older schema; run `corpus ingest` to upgrade it")
+    if not upgrade and revision is not None:
+        raise CorpusError(f"{database} has an older schema; run `corpus migrate` to upgrade it")
     _create_or_upgrade(database)
     return database
 

@@ -1,6 +1,6 @@
 """The rows that stand for tokenized songs. Ingest writes them and `verify` compares with them."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ from corpus.score.model import ROLES, Transcription
 from corpus.store import schema
 from corpus.store.bulk import Columns, as_columns
 from corpus.store.text import storable
-from corpus.tokenizer.model import KINDS, Encoding
+from corpus.tokenizer.model import KINDS, Encoding, known_kinds
 
 # The tables with rows of a song, apart from `songs`. Each is keyed by `song_id` first.
 SONG_TABLES = (schema.channels, schema.packed_measures, schema.cells, schema.packed_refs)
@@ -25,9 +25,9 @@ class Song(NamedTuple):
     encoding: Encoding
 
 
-def settings_text(kinds: Sequence[str]) -> str:
+def settings_text(kinds: Collection[str]) -> str:
     """The value of `songs.tokenizer_settings`: the kinds of reference in use."""
-    return ",".join(kind for kind in KINDS if kind in kinds)
+    return ",".join(known_kinds(kinds))
 
 
 def kinds_of(settings: str) -> tuple[str, ...]:

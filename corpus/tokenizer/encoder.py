@@ -6,14 +6,13 @@ from functools import cache
 import numpy as np
 
 from corpus.arrays import Bools, Ids, Ints
-from corpus.errors import CorpusError
 from corpus.kernel import kernel, lean_kernel
 from corpus.score.model import Score
 from corpus.tokenizer import ir_table
 from corpus.tokenizer.first_pass import Ir, first_pass
 from corpus.tokenizer.lines import FIRST_CHANNEL_LINE, MEASURE_LINE, Lines
 from corpus.tokenizer.matching import find_matches
-from corpus.tokenizer.model import KINDS, Cells, Encoding, References
+from corpus.tokenizer.model import KINDS, Cells, Encoding, References, known_kinds
 from corpus.tokenizer.planning import LITERAL, Plan, plan_references
 from corpus.tokenizer.second_pass import second_pass
 from corpus.tokenizer.spelling import spell
@@ -57,9 +56,7 @@ def _both_passes(score: Score, kinds: Collection[str]) -> tuple[Ids, References,
 
 @cache
 def _enabled(kinds: frozenset[str]) -> Bools:
-    if unknown := sorted(kinds - set(KINDS)):
-        raise CorpusError(f"{unknown[0]!r} is no kind of reference; choose from {', '.join(KINDS)}")
-    return np.array([kind in kinds for kind in KINDS])
+    return np.isin(KINDS, known_kinds(kinds))
 
 
 @kernel

@@ -1,11 +1,20 @@
 """What the encoder returns."""
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 from corpus.arrays import Ids, Ints, Longs
+from corpus.errors import CorpusError
 
 KINDS = ("measure", "repeat", "double", "riff", "transpose", "pattern", "harmony")
 ABSENT = -1
+
+
+def known_kinds(kinds: Collection[str]) -> tuple[str, ...]:
+    """In the order of KINDS. Refuses any other."""
+    if unknown := sorted(set(kinds) - set(KINDS)):
+        raise CorpusError(f"{unknown[0]!r} is no kind of reference; choose from {', '.join(KINDS)}")
+    return tuple(kind for kind in KINDS if kind in kinds)
 
 
 class Cells(NamedTuple):

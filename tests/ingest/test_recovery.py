@@ -179,12 +179,8 @@ def test_a_song_that_is_redone_keeps_its_split(corpus, few):
     with corpus.database.write() as connection:
         connection.execute(update(songs).values(family_id=7, split="test"))
         connection.execute(update(sources).where(sources.c.id == 2).values(status="pending"))
-    process_batch(corpus.database, [2], kinds=())
-    corpus.ingest(index=False)
-    assert query(
-        corpus, "SELECT live, family_id, split, tokenizer_settings FROM songs WHERE id = 2"
-    ) == [(True, 7, "test", "")]
-    assert sorted(query(corpus, "SELECT DISTINCT song_id FROM refs")) == [(1,), (3,), (4,), (5,)]
+    assert corpus.ingest(index=False).ok == 1
+    assert query(corpus, "SELECT DISTINCT live, family_id, split FROM songs") == [(True, 7, "test")]
     assert corpus.verify() == (5, [])
 
 

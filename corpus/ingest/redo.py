@@ -1,0 +1,41 @@
+"""Making sources pending again. The ingest that follows, or any later one, redoes them."""
+
+from collections.abc import Collection
+
+from sqlalchemy import or_, select, update
+
+from corpus.ingest.pending import MAX_ATTEMPTS
+from corpus.store.database import Database
+from corpus.store.schema import OK, PENDING, REJECTED, REPAIRED, songs, sources, tokenizer
+from corpus.store.settings import bind_if_new
+from corpus.store.song_rows import settings_text
+from corpus.tokenizer import VERSION
+
+_make_pending = update(sources).values(status=PENDING, reason=None, attempts=0)
+
+
+def change_tokenizer(database: Database, kinds: Collection[str] | None) -> None:
+    """Bind the corpus to this version and these kinds of reference, or to those that it has."""
+    wanted = None if kinds is None else settings_text(kinds)
+    with database.write(lock="tokenizer") as connection:
+        bind_if_new(connection)
+        # The lock waits for batches that are being written, so the update below sees their songs.
+        old = connection.execute(select(tokenizer).with_for_update()).one()
+        settings = old.settings if wanted is None else wanted
+        connection.execute(update(tokenizer).values(version=VERSION, settings=settings))
+        if old.version != VERSION:  # the new reader may cope with them
+            connection.execute(_make_pending.where(sources.c.status == REJECTED))
+        differs = or_(songs.c.tokenizer_version != VERSION, songs.c.tokenizer_settings != settings)
+        outdated = sources.c.id.in_(select(songs.c.id).where(differs))
+        redo = _make_pending.where(outdated, sources.c.status.in_([OK, REPAIRED]))
+        if connection.execute(redo).rowcount:
+            from corpus.index.song_data import forget_all
+
+            forget_all(connection)  # far quicker than song by song
+
+
+def revive_crashed(database: Database) -> None:
+    """Give the files that were rejected for killing processes another try, each alone."""
+    crashed = _make_pending.where(sources.c.status == REJECTED, sources.c.attempts >= MAX_ATTEMPTS)
+    with database.write() as connection:
+        connection.execute(crashed.values(attempts=1))

@@ -1,0 +1,70 @@
+"""Running a Celery worker."""
+
+import gc
+import os
+import secrets
+import socket
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+from corpus.errors import CorpusError
+from corpus.index.runner import STAGES
+from corpus.pool import core_count
+from corpus.progress import Progress
+from corpus.store.database import Database
+from corpus.store.settings import reference_kinds
+from corpus.workers.broker import QUEUES, Broker
+from corpus.workers.tasks import run_task
+from corpus.workers.upkeep import Upkeep
+
+
+def run_worker(
+    database: Database,
+    broker: Broker,
+    concurrency: int | None,
+    queues: Sequence[str],
+    progress: Progress,
+) -> None:
+    """Serve until SIGTERM or Ctrl-C, or until the corpus changes to another tokenizer version."""
+    queues, concurrency = list(dict.fromkeys(queues or QUEUES)), concurrency or core_count()
+    if unknown := set(queues) - set(QUEUES):
+        raise CorpusError(f"there is no queue '{min(unknown)}'; choose from {', '.join(QUEUES)}")
+    with database.read() as connection:
+        reference_kinds(connection)  # refuses another version
+    # A restarted container has the same host name and process id, but must not inherit tasks.
+    name = f"{socket.gethostname()[:40]}-{os.getpid()}-{secrets.token_hex(2)}"
+    os.environ["PGAPPNAME"] = name  # by which others end its sessions, should it be lost
+    database.close()
+    run = partial(run_task, database, broker, name)
+    with Upkeep(database, broker, name, queues, concurrency) as upkeep:
+        for stage in STAGES:
+            stage.warm_up(progress)  # here, for the forked processes to inherit
+        worker = _celery_worker(broker, run, name, queues, concurrency)
+        gc.freeze()  # a collection would copy every page that the processes share
+        progress.say(f"Worker {name} serves {' and '.join(queues)}, {concurrency} at a time.")
+        worker.start()
+    if upkeep.refusal:
+        raise upkeep.refusal
+    if worker.exitcode:
+        raise CorpusError("the worker was stopped in mid-task; others will redo that work")
+
+
+def _celery_worker(
+    broker: Broker, run: Callable[[int], None], name: str, queues: Sequence[str], concurrency: int
+) -> Any:
+    def task(task_id: int) -> None:
+        run(task_id)
+
+    for queue in QUEUES:
+        broker.app.task(task, name=queue, shared=False)
+    return broker.app.Worker(
+        hostname=f"corpus@{name}",
+        queues=queues,
+        concurrency=concurrency,
+        pool_cls="prefork",
+        loglevel="WARNING",
+        quiet=True,
+        without_gossip=True,
+        without_mingle=True,
+    )
