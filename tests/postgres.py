@@ -42,8 +42,8 @@ class PostgresServer:
                 shutil.chown(path, self._user)
         self._run("initdb", "-Ucorpus", "-Amd5", "--pwfile=password", "-EUTF8", "--no-locale", "-N")
 
-    def start(self):
-        options = f"-p {self.port} -h 127.0.0.1 -k '' -c fsync=off"
+    def start(self, settings="-c fsync=off"):
+        options = f"-p {self.port} -h 127.0.0.1 -k '' {settings}"
         self._run("pg_ctl", "start", "--wait", "--log=log", "-o", options)
 
     def stop(self):
@@ -56,9 +56,9 @@ class PostgresServer:
     def url(self, name):
         return f"postgresql://corpus:{PASSWORD}@127.0.0.1:{self.port}/{name}"
 
-    def new_database(self):
+    def new_database(self, name=None):
         """The URL of an empty database."""
-        name = next(self._names)
+        name = name or next(self._names)
         with psycopg.connect(self.url("postgres"), autocommit=True) as connection:
             connection.execute(f"CREATE DATABASE {name}")
         return self.url(name)
