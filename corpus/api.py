@@ -326,6 +326,10 @@ class Corpus:
         """Run one statement that only reads."""
         from corpus.store.query import run_sql
 
+        if "_reuse" in query.lower():
+            from corpus.index.runner import warn_if_stale
+
+            warn_if_stale(self.database, self.progress)
         return run_sql(self.database, query)
 
     def export(

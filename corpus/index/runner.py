@@ -71,6 +71,14 @@ def require_current(database: Database) -> None:
         pass
 
 
+def warn_if_stale(database: Database, progress: Progress) -> None:
+    """For users' own SQL, which may look at the database in any state."""
+    try:
+        require_current(database)
+    except CorpusError as error:
+        progress.say(f"Warning: {error}")
+
+
 def ensure_current(
     database: Database, jobs: int | None = None, progress: Progress = SILENT
 ) -> None:

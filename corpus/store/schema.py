@@ -46,6 +46,18 @@ def required(name: str, kind: Any) -> Column[Any]:
     return Column(name, kind, nullable=False)
 
 
+def _staging(name: str) -> Table:
+    return Table(
+        name,
+        metadata,
+        Column("id", Long, primary_key=True),
+        required("shard", SmallInteger),
+        required("zstd", LargeBinary),
+        Index(f"{name}_by_shard", "shard", "id"),
+        sqlite_autoincrement=True,  # a slow merge must not mistake a new row for an old one
+    )
+
+
 paths = Table(
     "paths",
     metadata,
@@ -144,15 +156,7 @@ bags = Table("bags", metadata, key("id", Long), required("ir", Text))
 packed_rhythms = Table("packed_rhythms", metadata, key("id", Long), required("ir", Text))
 
 # Entries on their way to the three tables above. Empty between ingests.
-staged_ir = Table(
-    "staged_ir",
-    metadata,
-    Column("id", Long, primary_key=True),
-    required("shard", SmallInteger),
-    required("zstd", LargeBinary),
-    Index("staged_ir_by_shard", "shard", "id"),
-    sqlite_autoincrement=True,  # two merges of one shard must not mistake a new row for an old one
-)
+staged_ir = _staging("staged_ir")
 
 # The packed tables hold integers alone, which are quickest to write. Users read the views.
 packed_measures = Table(
@@ -235,14 +239,7 @@ reuse_counts = tuple(
 )
 
 # Postings on their way to the tables above. Empty while the index is current.
-staged_uses = Table(
-    "staged_uses",
-    metadata,
-    Column("id", Long, primary_key=True),
-    required("shard", SmallInteger),
-    required("zstd", LargeBinary),
-    Index("staged_uses_by_shard", "shard", "id"),
-)
+staged_uses = _staging("staged_uses")
 
 # How often each shard has been merged, so that of two merges at once only one commits.
 reuse_shards = Table("reuse_shards", metadata, key("shard"), required("merges", Integer))

@@ -34,6 +34,17 @@ def _optional(kind: Any, *names: str) -> list[sa.Column[Any]]:
     return [sa.Column(name, kind) for name in names]
 
 
+def _create_staging(name: str) -> None:
+    op.create_table(
+        name,
+        sa.Column("id", Long, primary_key=True),
+        *_required(sa.SmallInteger, "shard"),
+        *_required(sa.LargeBinary, "zstd"),
+        sa.Index(f"{name}_by_shard", "shard", "id"),
+        sqlite_autoincrement=True,
+    )
+
+
 def _create_files() -> None:
     op.create_table(
         "paths",
@@ -151,14 +162,7 @@ def _create_ir() -> None:
         ir = f"replace({ir}, '{letter}', ' {phrase}')"
     for name in ("patterns", "rhythms"):
         op.execute(f"CREATE VIEW {name} AS SELECT id, {ir} AS ir FROM packed_{name}")
-    op.create_table(
-        "staged_ir",
-        sa.Column("id", Long, primary_key=True),
-        *_required(sa.SmallInteger, "shard"),
-        *_required(sa.LargeBinary, "zstd"),
-        sa.Index("staged_ir_by_shard", "shard", "id"),
-        sqlite_autoincrement=True,
-    )
+    _create_staging("staged_ir")
 
 
 def _create_work() -> None:
@@ -210,13 +214,7 @@ def _create_reuse() -> None:
                 f"{name}_by_families", "family_count", sqlite_where=reused, postgresql_where=reused
             ),
         )
-    op.create_table(
-        "staged_uses",
-        sa.Column("id", Long, primary_key=True),
-        *_required(sa.SmallInteger, "shard"),
-        *_required(sa.LargeBinary, "zstd"),
-        sa.Index("staged_uses_by_shard", "shard", "id"),
-    )
+    _create_staging("staged_uses")
     op.create_table("reuse_shards", *_keys(shard=sa.Integer), *_required(sa.Integer, "merges"))
     for view, kind, size, where in (
         ("pattern", "pattern", "note_count", ""),

@@ -64,8 +64,10 @@ def test_a_stale_index_is_refused_until_it_is_updated(corpus, database, folder):
         assert "run `corpus index`" in result.stderr
     with pytest.raises(CorpusError, match="out of date"):
         corpus.occurrences("s_0 t_0.00")
+    assert "out of date" in run(database, "sql", "SELECT * FROM bag_reuse").stderr
     assert "5 songs indexed" in run(database, "index").stdout
     assert run(database, "index").stdout == "Index: up to date\n"
+    assert run(database, "sql", "SELECT * FROM bag_reuse").stderr == ""
     assert_counts_are_right(corpus)
 
 
