@@ -7,7 +7,6 @@ from sqlalchemy import text
 from corpus import Corpus, CorpusError
 from corpus.analysis.stats import TOPICS
 from corpus.index import reuse, runner, song_data, tallies
-from corpus.ingest.batch import process_batch
 from corpus.store import schema
 from corpus.tokenizer.model import KINDS
 from tests.corpora import query, run, tune, write_files
@@ -129,11 +128,7 @@ def test_a_merge_that_was_overtaken_commits_nothing(tunes, folder, monkeypatch):
 @pytest.mark.parametrize("difference", ["version", "settings"])
 def test_tokenizers_are_not_mixed_and_a_redo_is_counted_once(tunes, difference):
     before = all_counts(tunes)
-    if difference == "version":
-        alter(tunes, "UPDATE songs SET tokenizer_version = '0' WHERE id < 3")
-    else:
-        alter(tunes, "UPDATE sources SET status = 'pending' WHERE id < 3")
-        process_batch(tunes.database, [1, 2], kinds=["repeat"], index=True)
+    alter(tunes, f"UPDATE songs SET tokenizer_{difference} = 'other' WHERE id < 3")
     for action in (tunes.index, tunes.stats, tunes.patterns):
         with pytest.raises(CorpusError, match="different tokenizers"):
             action()
