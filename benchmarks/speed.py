@@ -1,0 +1,97 @@
+"""Time corpus beside MidiTok on a folder of MIDI files: python -m benchmarks.speed FOLDER"""
+
+import argparse
+import multiprocessing
+import statistics
+import tempfile
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import corpus
+from benchmarks.commands import Run, midi_files, run_corpus, time_queries
+from benchmarks.remi import onsets_only_remi
+
+_SINGLE_FILES = 200
+
+
+@cache
+def _remi() -> Any:
+    return onsets_only_remi()
+
+
+def _tokenize_with_miditok(path: Path) -> None:
+    with suppress(Exception):  # it refuses about one file in a hundred, in several ways
+        _remi()(path)
+
+
+def miditok_seconds(files: list[Path], jobs: int) -> float:
+    """Tokenizing alone: its start-up is not counted, and it keeps no result."""
+    _remi()
+    with multiprocessing.get_context("fork").Pool(jobs) as pool:
+        start = time.perf_counter()
+        pool.map(_tokenize_with_miditok, files, chunksize=16)
+        return time.perf_counter() - start
+
+
+def warm_seconds(tokenize: Callable[[Path], object], files: list[Path]) -> float:
+    with suppress(corpus.CorpusError):
+        tokenize(files[0])
+    start = time.perf_counter()
+    for path in files:
+        with suppress(corpus.CorpusError):
+            tokenize(path)
+    return (time.perf_counter() - start) / len(files)
+
+
+def time_bulk_commands(folder: Path, scratch: Path, jobs: int) -> dict[str, Run]:
+    workers = ("--jobs", str(jobs))
+    plain, full = scratch / "plain.db", scratch / "full.db"
+    runs = {
+        "ingest --no-index": run_corpus(plain, "ingest", folder, "--no-index", *workers),
+        "index": run_corpus(plain, "index", *workers),
+        "ingest": run_corpus(full, "ingest", folder, *workers),
+        "ingest, again": run_corpus(full, "ingest", folder, *workers),
+        "verify": run_corpus(full, "verify", *workers),
+    }
+    for number, options in enumerate([(), ("--context", "2048"), ("--context", "512")]):
+        out = ("--out", scratch / f"export{number}")
+        runs[" ".join(["export", *options])] = run_corpus(full, "export", *options, *out, *workers)
+    return runs
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--jobs", type=int, default=2)
+    parser.add_argument("--repeats", type=int, default=3, help="the median is reported")
+    arguments = parser.parse_args()
+    files = midi_files(arguments.folder)
+
+    rounds = []
+    for _ in range(1 + arguments.repeats):  # the first round fills the compile and disk caches
+        with tempfile.TemporaryDirectory() as name:
+            runs = time_bulk_commands(arguments.folder, Path(name), arguments.jobs)
+            rounds.append(runs | time_queries(Path(name, "full.db")))
+            size = Path(name, "full.db").stat().st_size
+    theirs = miditok_seconds(files, arguments.jobs)
+
+    print(f"{len(files):,} files, {arguments.jobs} processes. MidiTok: {theirs:.1f} s")
+    print(f"{'':32}{'seconds':>9}{'x MidiTok':>11}{'peak MB':>9}")
+    for command in rounds[0]:
+        seconds = statistics.median(runs[command].seconds for runs in rounds[1:])
+        megabytes = max(runs[command].megabytes for runs in rounds[1:])
+        ratio = f"{theirs / seconds:.1f}" if command in runs else ""
+        print(f"{command:32}{seconds:9.2f}{ratio:>11}{megabytes:9.0f}")
+    print(f"Database: {size / sum(path.stat().st_size for path in files):.2f} x the MIDI files")
+
+    sample = files[:: max(1, len(files) // _SINGLE_FILES)]
+    ours, theirs = (warm_seconds(each, sample) for each in (corpus.tokenize, _tokenize_with_miditok))
+    print(f"corpus.tokenize, warm: {1000 * ours:.2f} ms a file, {theirs / ours:.1f} x MidiTok")
+
+
+if __name__ == "__main__":
+    main()
