@@ -13,7 +13,9 @@ from benchmarks.varied import write_varied
 from corpus import Corpus
 
 _ADDED_SONGS = 100
-_COUNTS = """SELECT count(*), count(DISTINCT family_id), (SELECT count(*) FROM patterns) FROM songs"""
+_COUNTS = (
+    """SELECT count(*), count(DISTINCT family_id), (SELECT count(*) FROM patterns) FROM songs"""
+)
 
 
 def counts(database: Path) -> tuple[int, ...]:

@@ -89,7 +89,9 @@ def main() -> None:
     print(f"Database: {size / sum(path.stat().st_size for path in files):.2f} x the MIDI files")
 
     sample = files[:: max(1, len(files) // _SINGLE_FILES)]
-    ours, theirs = (warm_seconds(each, sample) for each in (corpus.tokenize, _tokenize_with_miditok))
+    ours, theirs = (
+        warm_seconds(each, sample) for each in (corpus.tokenize, _tokenize_with_miditok)
+    )
     print(f"corpus.tokenize, warm: {1000 * ours:.2f} ms a file, {theirs / ours:.1f} x MidiTok")
 
 

@@ -99,7 +99,8 @@ def decode(
         content = _PUNCTUATION.sub(" ", tokens)
         ids = _ids_in_text(content, repair)
         if ids is None:
-            return _decode(text.parse(content, lenient=repair), repair)
+            ids, places = text.spell_out(content, lenient=repair)
+            return _decode(ids, repair, places)
         tokens = ids
     given = text.as_ids(tokens)
     if tokenizer is not None:
@@ -112,8 +113,8 @@ def decode(
         raise TokenError(f"{error}; for BPE ids, give their export as the tokenizer") from None
 
 
-def _decode(ids: ArrayLike, repair: bool) -> Decoded:
-    return Decoded(*decoder.repair(ids)) if repair else Decoded(decoder.decode(ids))
+def _decode(ids: ArrayLike, repair: bool, places: Longs | None = None) -> Decoded:
+    return Decoded(*decoder.repair(ids)) if repair else Decoded(decoder.decode(ids, places))
 
 
 def _decode_merged(ids: Longs, repair: bool, vocabulary: Vocabulary) -> Decoded:

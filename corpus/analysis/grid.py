@@ -7,14 +7,12 @@ from typing import NamedTuple
 import numpy as np
 from sqlalchemy import select
 
-from corpus.arrays import Ids
 from corpus.score.model import Score
 from corpus.store import schema
 from corpus.store.blobs import stream_ids
 from corpus.store.database import Database
-from corpus.tokenizer.decoder import channels_of, decode
-from corpus.tokenizer.model import ABSENT
-from corpus.tokenizer.text import aligned_words
+from corpus.tokenizer.decoder import decode
+from corpus.tokenizer.text import to_words
 
 
 class Reference(NamedTuple):
@@ -74,23 +72,25 @@ def load_grid(database: Database, song_id: int) -> Grid:
         (measure, channel): GridCell(int(counts[measure, channel]))
         for measure, channel in np.argwhere(counts).tolist()
     }
-    measure_words = _place_words(ids, cells)
+    measure_words = _place_words(to_words(ids), cells)
     _place_references(references, cells, score.channel_count)
     name = " - ".join(filter(None, [artist, title])) or md5
     return Grid(song_id, name, score, len(ids), parts, measure_words, cells)
 
 
-def _place_words(ids: Ids, cells: dict[tuple[int, int], GridCell]) -> list[list[str]]:
+def _place_words(words: list[str], cells: dict[tuple[int, int], GridCell]) -> list[list[str]]:
     measure_words: list[list[str]] = []
-    for word, channel in zip(aligned_words(ids), channels_of(ids).tolist(), strict=True):
+    target: list[str] = []
+    for word in words[:-1]:
         name, *arguments = word.split("_")
+        if name == "ch":
+            target = cells[len(measure_words) - 1, int(arguments[0])].words
+            continue
         if name in ("bar", "measure"):
+            target = []
             length = int(arguments[1]) if arguments else 1
-            measure_words += [[word], *([] for _ in range(length - 1))]
-        elif name in ("meter", "cut"):
-            measure_words[-1].append(word)
-        elif channel != ABSENT and name not in ("", "ch"):
-            cells[len(measure_words) - 1, channel].words.append(word)
+            measure_words += [target, *([] for _ in range(length - 1))]
+        target.append(word)
     return measure_words
 
 

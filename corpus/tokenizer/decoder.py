@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from corpus.arrays import Ints, Longs
+from corpus.arrays import Longs
 from corpus.errors import TokenError
 from corpus.score.model import Score
 from corpus.tokenizer import vocabulary as v
@@ -19,23 +19,19 @@ class Repaired(NamedTuple):
     supplied: int  # words added to complete the header and the end
 
 
-def decode(ids: ArrayLike) -> Score:
-    """Raises TokenError, with the position and the rule, at the first id that breaks one."""
+def decode(ids: ArrayLike, places: Longs | None = None) -> Score:
+    """Raises TokenError, with the position and the rule, at the first id that breaks one.
+
+    `places` gives each id's position in what the user wrote, if that was words.
+    """
     tokens, reader = as_ids(ids), Reader()
-    position = reader.read(tokens)
-    if position < len(tokens):
-        raise TokenError(f"at position {position}: {reader.explain(int(tokens[position]))}")
-    if not reader.has_ended:
-        raise TokenError(f"at position {position}: the tokens stop before `end`")
-    return reader.score()
-
-
-def channels_of(ids: ArrayLike) -> Ints:
-    """The channel of each id of a valid sequence, or ABSENT for those outside a cell."""
-    tokens = as_ids(ids)
-    channels = np.empty(len(tokens), np.int32)
-    Reader().read(tokens, channels)
-    return channels
+    count = reader.read(tokens)
+    if count == len(tokens) and reader.has_ended:
+        return reader.score()
+    places = np.arange(len(tokens)) if places is None else places
+    if count < len(tokens):
+        raise TokenError(f"at position {places[count]}: {reader.explain(int(tokens[count]))}")
+    raise TokenError(f"at position {places.max(initial=-1) + 1}: the tokens stop before `end`")
 
 
 def repair(ids: ArrayLike) -> Repaired:

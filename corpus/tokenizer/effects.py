@@ -1,8 +1,9 @@
 """What each word does to the song being read. `rules` has already allowed it."""
 
-from corpus.kernel import lean_kernel, subkernel
+from corpus.kernel import subkernel
 from corpus.score.model import BASS, DRUMS
 from corpus.tokenizer import vocabulary as v
+from corpus.tokenizer.defaults import note_word
 from corpus.tokenizer.model import ABSENT
 from corpus.tokenizer.pitch import full_measure_steps
 from corpus.tokenizer.runs import close_cells, close_lanes, close_measures, load_harmony
@@ -18,7 +19,7 @@ from corpus.tokenizer.state import (
 )
 
 
-@lean_kernel
+@subkernel
 def apply_word(state: State, song: Song, family: int, value: int) -> None:
     if family == v.PAD:
         return
@@ -42,7 +43,8 @@ def apply_word(state: State, song: Song, family: int, value: int) -> None:
         _open_run(state, song, family, value)
     else:
         _extend_run(state, song, family, value)
-    state.suffix, state.more_count = family, 0
+    note_word(state.context, family, value)
+    state.more_count = 0
     if family < v.LENGTH:
         state.last = family
 

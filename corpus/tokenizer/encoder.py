@@ -9,6 +9,7 @@ from corpus.arrays import Bools, Ids, Ints
 from corpus.kernel import kernel, lean_kernel
 from corpus.score.model import Score
 from corpus.tokenizer import ir_table
+from corpus.tokenizer.defaults import abbreviate
 from corpus.tokenizer.first_pass import Ir, first_pass
 from corpus.tokenizer.lines import FIRST_CHANNEL_LINE, MEASURE_LINE, Lines
 from corpus.tokenizer.matching import find_matches
@@ -51,7 +52,7 @@ def _both_passes(score: Score, kinds: Collection[str]) -> tuple[Ids, References,
     matches = find_matches(score, lines, _enabled(frozenset(kinds)))
     plan = plan_references(lines, matches)
     words, references = second_pass(score, ir, lines, matches, plan)
-    return spell(words), references, ir, lines, plan
+    return spell(abbreviate(words)), references, ir, lines, plan
 
 
 @cache

@@ -2,25 +2,26 @@
 
 import numpy as np
 
-from corpus.arrays import Bools, Ints, Longs
-from corpus.kernel import lean_kernel, subkernel
+from corpus.arrays import Bools, Longs
+from corpus.kernel import lean_kernel, spliced, subkernel
 from corpus.score.model import Score
 from corpus.tokenizer import vocabulary as v
+from corpus.tokenizer.defaults import FRESH_CONTEXT, implied_word
 from corpus.tokenizer.effects import apply_word
-from corpus.tokenizer.markers import implied_channel
 from corpus.tokenizer.model import ABSENT
-from corpus.tokenizer.rules import RULES, Range, allowed_values, boundary_values, is_finished
-from corpus.tokenizer.spelling import read_id
+from corpus.tokenizer.rules import NONE, RULES, Range, allowed_values, boundary_values, is_finished
+from corpus.tokenizer.spelling import read_id, split_word
 from corpus.tokenizer.state import SONG, STATE, Song, State
 from corpus.tokenizer.vocabulary import word_text
 
-# A reader has its own state, and a copy on which to try opening the next cell.
+# A reader has its own state, and a copy on which to try the words that an id implies.
 _OWN, _TRIAL = 0, 1
+_NO_VALUE = -(2**31)
 _FRESH = np.zeros(2, STATE)
 for _name in ("measure", "reference", "last_bass", "channel", "lane", "step"):
     _FRESH[_name] = ABSENT
 _FRESH["numerator"] = _FRESH["denominator"] = 4
-_NO_TRACE = np.empty(0, np.int32)
+_FRESH["context"] = FRESH_CONTEXT
 
 
 class Reader:
@@ -39,12 +40,9 @@ class Reader:
     def has_ended(self) -> bool:
         return bool(self.state["last"] == v.END)
 
-    def read(self, ids: Longs, channels: Ints = _NO_TRACE) -> int:
-        """Read up to the first id that breaks a rule, and return how many were read.
-
-        `channels`, if given, receives the channel of each id, or ABSENT outside a cell.
-        """
-        return _read_ids(self.states, self.songs, ids, channels)
+    def read(self, ids: Longs) -> int:
+        """Read up to the first id that breaks a rule, and return how many were read."""
+        return _read_ids(self.states, self.songs, ids)
 
     def read_leniently(self, ids: Longs) -> int:
         """Read all ids that can be, and return how many had no effect."""
@@ -62,9 +60,11 @@ class Reader:
         name = word_text(family, value)
         if self.has_ended:
             return f"`{name}` comes after `end`, where only padding may"
-        (lowest, highest), _ = _next_values(self.states, self.songs[0], family)
+        lowest, highest = _next_values(self.states, self.songs[0], family)
         if lowest > highest:
-            where = f"after `{v.FAMILIES[state['suffix']].name}`" if state["last"] else "first"
+            where = (
+                f"after `{v.FAMILIES[state['context']['last']].name}`" if state["last"] else "first"
+            )
             return f"`{name}` cannot come {where}: {RULES[family]}"
         span = f"`{word_text(family, lowest)}` to `{word_text(family, highest)}`"
         return f"`{name}` is outside {span}: {RULES[family]}"
@@ -85,22 +85,41 @@ def _is_in_song(state: State) -> bool:
 
 
 @lean_kernel
-def _next_values(states: np.ndarray, song: Song, family: int) -> tuple[Range, int]:
-    """A family's allowed values, and their state: the trial one if they open a cell."""
-    state, place = states[_OWN], _OWN
-    if _is_in_song(state) and state.last != v.MEASURE:
-        channel = implied_channel(family, state.channel, song.roles, state.channel_count)
-        if channel != ABSENT and is_finished(state):
-            states[_TRIAL], place = state, _TRIAL
-            apply_word(states[_TRIAL], song, np.int64(v.CHANNEL), channel)  # type: ignore[arg-type]
-    return allowed_values(states[place], song, family), place
+def _try_word(
+    states: np.ndarray, song: Song, family: int, value: int, may_abandon: np.bool_
+) -> Range:
+    """Read a word, with any that it implies, if all are allowed. Returns its family's range.
+
+    With `may_abandon`, a barline or channel marker also ends an unfinished cell.
+    """
+    place = _OWN
+    while True:
+        state = states[place]
+        implied = implied_word(state.context, family)
+        next_family, next_value = (family, value) if implied == ABSENT else split_word(implied)
+        lowest, highest = allowed_values(state, song, next_family)
+        if may_abandon and _is_in_song(state) and family in (v.END, v.BAR, v.MEASURE, v.CHANNEL):
+            lowest, highest = boundary_values(state, family)
+        if not lowest <= next_value <= highest:
+            return (lowest, highest) if implied == ABSENT else NONE
+        target = _OWN if implied == ABSENT else _TRIAL
+        if target != place:
+            states[target], place = state, target
+        apply_word(states[place], song, next_family, next_value)
+        if implied == ABSENT:
+            return lowest, highest
 
 
-@subkernel
+@spliced
+def _next_values(states: np.ndarray, song: Song, family: int) -> Range:
+    return _try_word(states, song, family, np.int64(_NO_VALUE), np.bool_(False))  # type: ignore[arg-type]
+
+
+@spliced
 def _needs_more(states: np.ndarray, song: Song) -> bool:
     """Whether some allowed value lies beyond what the `more` ids so far can spell."""
     for family in range(v.FAMILY_COUNT):
-        (lowest, highest), _ = _next_values(states, song, family)
+        lowest, highest = _next_values(states, song, family)
         extension = states[_OWN].more_count * v.STRIDES[family]
         is_beyond = highest > v.HIGHEST[family] + extension or lowest < v.LOWEST[family] - extension
         if lowest <= highest and is_beyond:
@@ -115,9 +134,8 @@ def _is_spelt(token: int, more_count: int) -> bool:
     return more_count == 0 or value != 0 or v.LOWEST[family] >= 0
 
 
-@lean_kernel
+@spliced
 def _read_id(states: np.ndarray, song: Song, token: int, may_abandon: np.bool_) -> bool:
-    """With `may_abandon`, a barline or channel marker also ends an unfinished cell."""
     state = states[_OWN]
     if not 0 <= token < v.SIZE or not _is_spelt(token, state.more_count):
         return False
@@ -126,24 +144,15 @@ def _read_id(states: np.ndarray, song: Song, token: int, may_abandon: np.bool_) 
         is_needed = _needs_more(states, song)
         state.more_count += is_needed
         return is_needed
-    (lowest, highest), place = _next_values(states, song, family)
-    if may_abandon and _is_in_song(state) and family in (v.END, v.BAR, v.MEASURE, v.CHANNEL):
-        lowest, highest = boundary_values(state, family)
-    if not lowest <= value <= highest:
-        return False
-    if place == _TRIAL:
-        states[_OWN] = states[_TRIAL]
-    apply_word(state, song, family, value)
-    return True
+    lowest, highest = _try_word(states, song, family, value, may_abandon)
+    return lowest <= value <= highest
 
 
 @lean_kernel
-def _read_ids(states: np.ndarray, songs: np.ndarray, ids: Longs, channels: Ints) -> int:
+def _read_ids(states: np.ndarray, songs: np.ndarray, ids: Longs) -> int:
     for position in range(len(ids)):
         if not _read_id(states, songs[0], ids[position], np.bool_(False)):
             return position
-        if position < len(channels):
-            channels[position] = states[_OWN].channel
     return len(ids)
 
 
@@ -158,7 +167,7 @@ def _read_leniently(states: np.ndarray, songs: np.ndarray, ids: Longs) -> int:
         if not is_read:
             skipped += 1
         elif token != v.MORE_ID:
-            if state.suffix in (v.END, v.BAR, v.MEASURE, v.CHANNEL):
+            if state.context.last in (v.END, v.BAR, v.MEASURE, v.CHANNEL):
                 skipped, unfinished = skipped + unfinished, 0
             unfinished = 0 if is_finished(state) else unfinished + 1
     return skipped
@@ -168,7 +177,7 @@ def _read_leniently(states: np.ndarray, songs: np.ndarray, ids: Longs) -> int:
 def mark_allowed(states: np.ndarray, songs: np.ndarray, allowed: Bools) -> None:
     more_count = states[_OWN].more_count
     for family in range(v.FAMILY_COUNT):
-        (lowest, highest), _ = _next_values(states, songs[0], family)
+        lowest, highest = _next_values(states, songs[0], family)
         first = v.FIRST_IDS[family]
         for token in range(first, first + v.HIGHEST[family] - v.LOWEST[family] + 1):
             value = read_id(token, more_count)[1]

@@ -132,8 +132,8 @@ def _header_values(state: State, song: Song, family: int) -> Range:
 def _has_whole_word(state: State) -> bool:
     """False inside a reference that still needs its length or its interval."""
     if state.last == v.TRANSPOSE:
-        return bool(state.suffix == v.SEMITONES)
-    if state.suffix in (v.MEASURE, v.REPEAT, v.PATTERN, v.HARMONY):
+        return bool(state.context.last == v.SEMITONES)
+    if state.context.last in (v.MEASURE, v.REPEAT, v.PATTERN, v.HARMONY):
         return bool(state.run_distances[state.run] <= v.SINGLE_CELL_REACH)
     return True
 
@@ -166,7 +166,12 @@ def boundary_values(state: State, family: int) -> Range:
 @subkernel
 def _suffix_values(state: State, family: int) -> Range:
     last = state.last
-    if last < v.MEASURE or last == v.RIFF or family <= state.suffix or state.suffix > v.LENGTH:
+    if (
+        last < v.MEASURE
+        or last == v.RIFF
+        or family <= state.context.last
+        or state.context.last > v.LENGTH
+    ):
         return NONE
     if family == v.OCTAVES:
         return _only(last == v.DOUBLE, -10, 10)

@@ -10,7 +10,6 @@ from corpus.score.model import DRUMS, Score
 from corpus.tokenizer import vocabulary as v
 from corpus.tokenizer.first_pass import Ir
 from corpus.tokenizer.lines import FIRST_CHANNEL_LINE, MEASURE_LINE, Lines
-from corpus.tokenizer.markers import drop_implied_markers
 from corpus.tokenizer.matching import DOUBLED, RIFFED, SAME, TRANSPOSED, Matches
 from corpus.tokenizer.model import ABSENT, References
 from corpus.tokenizer.pitch import full_measure_steps
@@ -37,7 +36,7 @@ def second_pass(
     columns = np.empty((len(References._fields), np.count_nonzero(plan.choices >= 0)), np.int32)
     output = _Output(words, References(*columns), np.zeros(1, _PROGRESS))
     count = _write_song(score, ir.words, ir.reference_pitches, lines, matches, plan, output)
-    return words[: drop_implied_markers(words[:count], score.roles)], output.references
+    return words[:count], output.references
 
 
 @lean_kernel

@@ -9,6 +9,7 @@ import numpy as np
 
 from corpus.limits import MAX_CHANNELS, MAX_MEASURES, MAX_NOTES
 from corpus.score.model import MAX_MEASURE_STEPS, PITCH_COUNT
+from corpus.tokenizer.defaults import CONTEXT
 
 State: TypeAlias = Any
 Song: TypeAlias = Any
@@ -19,7 +20,6 @@ RUN_COUNT = LANE_RUNS + PITCH_COUNT
 
 _COUNTERS = [
     "last",  # the family of the last word, leaving aside a reference's length and interval
-    "suffix",  # the family of the last word
     "more_count",
     "tempo",
     "channel_count",
@@ -50,6 +50,7 @@ _COUNTERS = [
 STATE = np.dtype(
     [
         *[(name, np.int64) for name in _COUNTERS],
+        ("context", CONTEXT),
         ("bag", np.int32, PITCH_COUNT),
         ("run_stops", np.int16, RUN_COUNT),  # the first measure that a run does not cover
         ("run_distances", np.int16, RUN_COUNT),

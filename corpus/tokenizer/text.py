@@ -1,7 +1,7 @@
 """Ids as readable words, and back. A reference is one word, although it may be several ids."""
 
 import re
-from functools import cache, lru_cache
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,14 +10,13 @@ from corpus.arrays import Ints, Longs
 from corpus.errors import TokenError
 from corpus.score.model import ROLES, STEPS_PER_QUARTER
 from corpus.tokenizer import vocabulary as v
-from corpus.tokenizer.spelling import MAX_VALUE, MIN_VALUE, meter_value, read_id, spell, word
+from corpus.tokenizer.defaults import abbreviate, full_words
+from corpus.tokenizer.spelling import MAX_VALUE, MIN_VALUE, meter_value, spell, split_word, word
 from corpus.tokenizer.vocabulary import word_text
 
 _FAMILY_BY_NAME = {family.name: number for number, family in enumerate(v.FAMILIES)}
 _WITH_LENGTH = (v.MEASURE, v.REPEAT, v.DOUBLE, v.TRANSPOSE, v.PATTERN, v.HARMONY)
 _REFERENCE = re.compile(r"([a-z]+_\d+)_(\d+)(?:_([+-]?\d+))?")
-# All that `to_words` cannot simply look up.
-_JOINS = np.isin(v.FAMILY_OF_ID, [v.MORE, *_WITH_LENGTH, v.LENGTH, v.SEMITONES, v.OCTAVES])
 UNKNOWN = -1
 
 
@@ -28,55 +27,52 @@ def as_ids(ids: ArrayLike) -> Longs:
     return array.astype(np.int64)
 
 
-@cache
-def _names() -> np.ndarray:
-    return np.array(v.token_names(), dtype=object)
+class _Names(dict[int, str]):
+    def __missing__(self, packed: int) -> str:
+        self[packed] = word_text(*split_word(packed))
+        return self[packed]
+
+
+_NAMES = _Names()
 
 
 def to_words(ids: ArrayLike) -> list[str]:
     """The words of a sequence that keeps to the grammar."""
-    return list(filter(None, aligned_words(ids)))
-
-
-def aligned_words(ids: ArrayLike) -> list[str]:
-    """Each word at the place of its main id, and an empty string for its other ids."""
     tokens = as_ids(ids)
-    words: list[str] = _names()[tokens].tolist()
-    joins = _JOINS[tokens]
-    joins[1:] |= tokens[:-1] == v.MORE_ID
-    positions = np.flatnonzero(joins)
-    more_count, reference = 0, 0
-    for position, token in zip(positions.tolist(), tokens[positions].tolist(), strict=True):
-        if token == v.MORE_ID:
-            more_count, words[position] = more_count + 1, ""
-            continue
-        family, text = _word(token, more_count)
-        more_count, words[position] = 0, text
+    if len(tokens) and not 0 <= tokens.min() <= tokens.max() < v.SIZE:
+        raise TokenError(f"ids are 0 to {v.SIZE - 1}")
+    packed = full_words(tokens)
+    words = list(map(_NAMES.__getitem__, packed.tolist()))
+    places, reference = np.flatnonzero(packed >= word(v.MEASURE, 0)), 0
+    for place, code in zip(places.tolist(), packed[places].tolist(), strict=True):
+        family = split_word(code)[0]
         if family in _WITH_LENGTH:
-            reference, words[position] = position, f"{text}_1"
+            reference, words[place] = place, f"{words[place]}_1"
         elif family >= v.LENGTH:
             head = words[reference].removesuffix("_1") if family == v.LENGTH else words[reference]
-            words[reference], words[position] = f"{head}_{text.partition('_')[2]}", ""
-    return words
+            words[reference], words[place] = f"{head}_{words[place].partition('_')[2]}", ""
+    return list(filter(None, words))
 
 
-@lru_cache(maxsize=4096)
-def _word(token: int, more_count: int) -> tuple[int, str]:
-    family, value = read_id(token, more_count)
-    return int(family), word_text(family, int(value))
+def parse(text: str) -> Longs:
+    """The ids that the encoder would give for words that white space separates."""
+    words = full_words(spell_out(text)[0])
+    return spell(abbreviate(words)).astype(np.int64)
 
 
-def parse(text: str, *, lenient: bool = False) -> Longs:
-    """The ids of words that white space separates. If lenient, a non-word becomes UNKNOWN."""
+def spell_out(text: str, *, lenient: bool = False) -> tuple[Longs, Longs]:
+    """Ids for every word as it stands, and each id's word. If lenient, a non-word is UNKNOWN."""
     ids: list[int] = []
-    for position, name in enumerate(text.split()):
+    places: list[int] = []
+    for place, name in enumerate(text.split()):
         try:
             ids += _ids_of(name)
         except ValueError:
             if not lenient:
-                raise TokenError(f"word {position}, {name[:40]!r}, is not a token") from None
+                raise TokenError(f"at position {place}: {name[:40]!r} is not a token") from None
             ids.append(UNKNOWN)
-    return np.array(ids, np.int64)
+        places += [place] * (len(ids) - len(places))
+    return np.array(ids, np.int64), np.array(places, np.int64)
 
 
 def parse_ir(text: str) -> Ints:
@@ -98,7 +94,7 @@ def _ids_of(name: str) -> tuple[int, ...]:
         names = [head] if length == "1" else [head, f"len_{length}"]
         if interval:
             names.append(f"{'octaves' if family == v.DOUBLE else 'semitones'}_{interval}")
-    return tuple(spell(np.array([_parse_word(name) for name in names], np.int32)).tolist())
+    return tuple(spell(np.array([*map(_parse_word, names)], np.int32)).tolist())
 
 
 def _parse_word(name: str) -> int:

@@ -13,7 +13,7 @@ from corpus.score.model import MIN_TEMPO, ROLES, STEPS_PER_QUARTER
 
 MAX_DISTANCE = 128
 MAX_LENGTH = 64
-SINGLE_CELL_REACH = 32  # how far back a reference of length 1 may point
+SINGLE_CELL_REACH = 48  # how far back a reference of length 1 may point
 MIN_TRANSPOSED_LENGTH = 4
 DENOMINATOR_COUNT = 7
 

@@ -5,10 +5,9 @@ from hypothesis import strategies
 
 from corpus.score.build import build_score
 from corpus.score.model import BASS, CHORDS, DRUMS, ORNAMENT, ROLES, Onsets
-from corpus.tokenizer.decoder import channels_of
 from corpus.tokenizer.encoder import encode_ids
-from corpus.tokenizer.model import ABSENT, KINDS
-from corpus.tokenizer.text import aligned_words
+from corpus.tokenizer.model import KINDS
+from corpus.tokenizer.text import to_words
 
 
 def song(**channels):
@@ -30,13 +29,8 @@ def song(**channels):
 
 
 def measures_of(score, kinds=KINDS):
-    """The words after each `bar`, or of each measure reference, with every marker spelt out."""
-    ids, words, previous = encode_ids(score, kinds), [], ABSENT
-    for word, channel in zip(aligned_words(ids), channels_of(ids), strict=True):
-        if word and not word.startswith("ch_"):
-            words += [f"ch_{channel}"] * int(channel not in (previous, ABSENT)) + [word]
-            previous = channel
-    text = " ".join(words[:-1])
+    """The words after each `bar`, or of each measure reference."""
+    text = " ".join(to_words(encode_ids(score, kinds))[:-1])
     text = text.replace(" meter_4/4", "", 1).replace(" measure_", " bar measure_")
     return [measure.strip() for measure in text.split(" bar")[1:]]
 

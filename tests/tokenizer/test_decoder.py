@@ -11,7 +11,7 @@ from corpus.tokenizer import vocabulary as v
 from corpus.tokenizer.decoder import decode, repair
 from corpus.tokenizer.encoder import encode_ids
 from corpus.tokenizer.grammar import Grammar
-from corpus.tokenizer.text import parse
+from corpus.tokenizer.text import parse, spell_out
 from tests.tokenizer.music import random_score, song
 
 HEADER = "start tempo_120 role_bass program_0 role_chords program_0 pitch_36 "
@@ -26,7 +26,7 @@ BASS, CHORDS = [{0: 36}], [{0: 60, 3: 64}]
         (HEADER + "bar", "position 8: the tokens stop before `end`"),
         (HEADER + "bar ch_2", "position 8: `ch_2` is outside `ch_0` to `ch_1`"),
         (HEADER + "bar ch_0 repeat_1_1", "position 9: .* points at earlier measures"),
-        (HEADER + "bar ch_0 bass_-37", "position 10: .* within the pitch range"),
+        (HEADER + "bar ch_0 bass_-37", "position 9: .* within the pitch range"),
         (HEADER + "bar meter_3/4 ch_0 bass_+0 t_3.00", "outside `t_0.00` to `t_2.96`"),
         (HEADER + "bar ch_0 bass_+0 bar", "`bar` cannot come after `bass`"),
         (FIRST + "n_+1", "stays within its bag"),
@@ -38,7 +38,7 @@ BASS, CHORDS = [{0: 36}], [{0: 60, 3: 64}]
 )
 def test_strict_mode_names_the_position_and_the_rule(text, message):
     with pytest.raises(TokenError, match=message):
-        decode(parse(text))
+        decode(*spell_out(text))
 
 
 @pytest.mark.parametrize("ids", [[v.SIZE], [-1], [1.5], [[1]], []])
@@ -51,7 +51,7 @@ def test_what_is_no_sequence_of_ids(ids):
     "word", ["hello", "t_nan", "t_inf", "meter_4/3", "riff_2_2", "ch_-1", "bar_1", "rel_99999"]
 )
 def test_what_is_no_word(word):
-    with pytest.raises(TokenError, match="word 1"):
+    with pytest.raises(TokenError, match="position 1"):
         parse(f"start {word}")
 
 
@@ -85,7 +85,7 @@ def test_a_measure_reference_ends_open_runs():
 
 
 def test_repair_skips_and_counts():
-    repaired = repair(parse(f"{FIRST} drum_35 what n_-1 bar ch_0 bass_+2 t_0.00", lenient=True))
+    repaired = repair(spell_out(f"{FIRST} drum_35 what n_-1 bar bass_+2 t_0.00", lenient=True)[0])
     assert repaired.score.same_as(song(bass=[*BASS, {0: 38}], chords=CHORDS))
     assert (repaired.skipped, repaired.supplied) == (3, 1)
 

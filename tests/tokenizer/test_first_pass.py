@@ -1,9 +1,11 @@
+import numpy as np
 import pytest
 
 from corpus.tokenizer import ir_table
 from corpus.tokenizer.encoder import encode, encode_ids
 from corpus.tokenizer.hashing import ir_id
 from corpus.tokenizer.text import parse_ir, to_words
+from corpus.tokenizer.vocabulary import token_names
 from tests.tokenizer.music import measures_of, song
 
 C2 = [{0: 36}]
@@ -12,15 +14,18 @@ C2 = [{0: 36}]
 def test_a_whole_sequence():
     assert " ".join(to_words(encode_ids(song(bass=C2, melody=[{1: 64}])))) == (
         "start tempo_120 role_bass program_0 role_melody program_0 pitch_36 "
-        "bar meter_4/4 bass_+0 t_0.00 oct_2 rel_4 s_0 t_1.00 end"
+        "bar meter_4/4 ch_0 bass_+0 t_0.00 ch_1 oct_2 rel_4 s_0 t_1.00 end"
     )
 
 
-def test_a_marker_is_written_only_where_the_channel_is_not_plain():
-    score = song(drums=[{}, {0: 35}], bass=[{0: 36}, {}], melody=[{1: 64}, {2: 62, 3: 65}])
-    assert " ".join(to_words(encode_ids(score))).endswith(
-        "bar meter_4/4 bass_+0 t_0.00 oct_2 rel_4 s_0 t_1.00 "
-        "bar drum_35 t_0.00 ch_2 root_+26 rel_3 s_0 t_2.00 n_+1 ts_1.00 end"
+def test_words_that_go_without_saying_cost_no_id():
+    melody = [{0: 64, 1: 64}, {2: 65, 3: 62}, {2: 60, 3: 62}]
+    score = song(drums=[{}, {0: 35, 2: 35}], bass=[{0: 36}, {}, {0: 36}], melody=melody)
+    names = np.array(token_names())[encode_ids(score, [])]
+    assert " ".join(names).endswith(
+        "bar meter_4/4 bass_+0 t_0.00 oct_2 rel_4 ts_1.00 "
+        "bar drum_35 ts_2.00 ch_2 more root_+2 rel_3 s_1 t_2.00 n_-1 ts_1.00 "
+        "bar bass_+0 t_0.00 rel_0 rel_2 t_2.00 n_+1 ts_1.00 end"
     )
 
 

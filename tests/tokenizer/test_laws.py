@@ -15,6 +15,8 @@ from corpus.tokenizer.model import ABSENT, KINDS
 from corpus.tokenizer.text import parse, to_words
 from tests.tokenizer.music import random_score, seeds, transposed
 
+NAMES = np.array(v.token_names())
+
 
 def check_exact(score, kinds=KINDS):
     assert decode(encode_ids(score, kinds)).same_as(score)
@@ -41,6 +43,7 @@ def check_closed(score):
     ids = encode_ids(score)
     assert ids.max() < v.SIZE
     assert parse(" ".join(to_words(ids))).tolist() == ids.tolist()
+    assert parse(" ".join(NAMES[ids])).tolist() == ids.tolist()
 
 
 def check_references_are_true(score):
