@@ -37,14 +37,6 @@ def subkernel(function: Function) -> Function:
     return cast(Function, jit(function))
 
 
-def spliced(function: Function) -> Function:
-    """A thin subkernel around a large one. It is pasted into its callers before compiling.
-
-    Otherwise the large one is optimized again for every level of calls above it.
-    """
-    return cast(Function, register_jitable(inline="always")(function))
-
-
 def _compile(function: Function, **options: bool) -> Function:
     users_folder = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = str(cache_folder(Path(inspect.getfile(function)).parent))

@@ -27,7 +27,9 @@ def decode(ids: ArrayLike, places: Longs | None = None) -> Score:
     tokens, reader = as_ids(ids), Reader()
     count = reader.read(tokens)
     if count == len(tokens) and reader.has_ended:
-        return reader.score()
+        count -= reader.drop_more()
+        if count == len(tokens):
+            return reader.score()
     places = np.arange(len(tokens)) if places is None else places
     if count < len(tokens):
         raise TokenError(f"at position {places[count]}: {reader.explain(int(tokens[count]))}")
@@ -42,7 +44,7 @@ def repair(ids: ArrayLike) -> Repaired:
     skipped, supplied = _repair_header(reader, header)
     if not len(body):
         supplied += _supply(reader, "bar")
-    skipped += reader.read_leniently(body[body != v.PAD_ID])
+    skipped += reader.read_leniently(body[body != v.PAD_ID]) + reader.drop_more()
     if not reader.has_ended:
         supplied += 1
         skipped += reader.read_leniently(parse("end"))
@@ -58,8 +60,7 @@ def _repair_header(reader: Reader, header: Longs) -> tuple[int, int]:
         elif family in (v.ROLE, v.PITCH):
             supplied += _supply(reader, "start tempo_120 program_0")
         skipped += reader.read_leniently(token)
-    skipped += int(reader.state["more_count"])
-    reader.state["more_count"] = 0
+    skipped += reader.drop_more()
     supplied += _supply(reader, "start tempo_120 program_0")
     if not reader.state["channel_count"]:
         supplied += _supply(reader, "role_chords program_0")
@@ -68,4 +69,6 @@ def _repair_header(reader: Reader, header: Longs) -> tuple[int, int]:
 
 def _supply(reader: Reader, words: str) -> int:
     """Read those of the words that may come next, and count them."""
+    if reader.state["more_count"]:
+        return 0
     return sum(reader.read(token) for token in parse(words).reshape(-1, 1))

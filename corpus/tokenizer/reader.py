@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from corpus.arrays import Bools, Longs
-from corpus.kernel import lean_kernel, spliced, subkernel
+from corpus.arrays import Longs
+from corpus.kernel import lean_kernel, subkernel
 from corpus.score.model import Score
 from corpus.tokenizer import vocabulary as v
 from corpus.tokenizer.defaults import FRESH_CONTEXT, implied_word
@@ -15,8 +15,8 @@ from corpus.tokenizer.state import SONG, STATE, Song, State
 from corpus.tokenizer.vocabulary import word_text
 
 # A reader has its own state, and a copy on which to try the words that an id implies.
-_OWN, _TRIAL = 0, 1
-_NO_VALUE = -(2**31)
+OWN, _TRIAL = 0, 1
+NO_VALUE = -(2**31)  # tried only to learn a range
 _FRESH = np.zeros(2, STATE)
 for _name in ("measure", "reference", "last_bass", "channel", "lane", "step"):
     _FRESH[_name] = ABSENT
@@ -34,7 +34,7 @@ class Reader:
 
     @property
     def state(self) -> State:
-        return self.states[_OWN]
+        return self.states[OWN]
 
     @property
     def has_ended(self) -> bool:
@@ -42,11 +42,16 @@ class Reader:
 
     def read(self, ids: Longs) -> int:
         """Read up to the first id that breaks a rule, and return how many were read."""
-        return _read_ids(self.states, self.songs, ids)
+        return read_ids(self.states, self.songs, ids, np.False_)
 
     def read_leniently(self, ids: Longs) -> int:
         """Read all ids that can be, and return how many had no effect."""
-        return _read_leniently(self.states, self.songs, ids)
+        return read_ids(self.states, self.songs, ids, np.True_)
+
+    def drop_more(self) -> int:
+        """Forget the `more` ids that wait for their value, and return their number."""
+        count, self.state["more_count"] = int(self.state["more_count"]), 0
+        return count
 
     def explain(self, token: int) -> str:
         """Say which rule an id would break."""
@@ -55,12 +60,12 @@ class Reader:
         state = self.state
         more_count = int(state["more_count"])
         family, value = read_id(token, more_count)
-        if more_count and (family <= v.MORE or family == v.ROLE or not _is_spelt(token, 1)):
+        if more_count and (family <= v.MORE or family == v.ROLE or not is_spelt(token, 1)):
             return f"`{word_text(*read_id(token, 0))}` cannot come after `more`: {RULES[v.MORE]}"
         name = word_text(family, value)
         if self.has_ended:
             return f"`{name}` comes after `end`, where only padding may"
-        lowest, highest = _next_values(self.states, self.songs[0], family)
+        lowest, highest = try_word(self.states, self.songs[0], family, NO_VALUE, np.False_)
         if lowest > highest:
             where = (
                 f"after `{v.FAMILIES[state['context']['last']].name}`" if state["last"] else "first"
@@ -85,14 +90,15 @@ def _is_in_song(state: State) -> bool:
 
 
 @lean_kernel
-def _try_word(
+def try_word(
     states: np.ndarray, song: Song, family: int, value: int, may_abandon: np.bool_
 ) -> Range:
     """Read a word, with any that it implies, if all are allowed. Returns its family's range.
 
     With `may_abandon`, a barline or channel marker also ends an unfinished cell.
     """
-    place = _OWN
+    # Strict reading stops at an error, so it has no implied words to take back.
+    place, needs_trial = OWN, may_abandon or value == NO_VALUE
     while True:
         state = states[place]
         implied = implied_word(state.context, family)
@@ -102,7 +108,7 @@ def _try_word(
             lowest, highest = boundary_values(state, family)
         if not lowest <= next_value <= highest:
             return (lowest, highest) if implied == ABSENT else NONE
-        target = _OWN if implied == ABSENT else _TRIAL
+        target = _TRIAL if implied != ABSENT and needs_trial else OWN
         if target != place:
             states[target], place = state, target
         apply_word(states[place], song, next_family, next_value)
@@ -110,95 +116,34 @@ def _try_word(
             return lowest, highest
 
 
-@spliced
-def _next_values(states: np.ndarray, song: Song, family: int) -> Range:
-    return _try_word(states, song, family, np.int64(_NO_VALUE), np.bool_(False))  # type: ignore[arg-type]
-
-
-@spliced
-def _needs_more(states: np.ndarray, song: Song) -> bool:
-    """Whether some allowed value lies beyond what the `more` ids so far can spell."""
-    for family in range(v.FAMILY_COUNT):
-        lowest, highest = _next_values(states, song, family)
-        extension = states[_OWN].more_count * v.STRIDES[family]
-        is_beyond = highest > v.HIGHEST[family] + extension or lowest < v.LOWEST[family] - extension
-        if lowest <= highest and is_beyond:
-            return True
-    return False
-
-
 @subkernel
-def _is_spelt(token: int, more_count: int) -> bool:
+def is_spelt(token: int, more_count: int) -> bool:
     """In a family with a sign, zero gives `more` no direction."""
     family, value = read_id(token, 0)
     return more_count == 0 or value != 0 or v.LOWEST[family] >= 0
 
 
-@spliced
-def _read_id(states: np.ndarray, song: Song, token: int, may_abandon: np.bool_) -> bool:
-    state = states[_OWN]
-    if not 0 <= token < v.SIZE or not _is_spelt(token, state.more_count):
-        return False
-    family, value = read_id(token, state.more_count)
-    if family == v.MORE:
-        is_needed = _needs_more(states, song)
-        state.more_count += is_needed
-        return is_needed
-    lowest, highest = _try_word(states, song, family, value, may_abandon)
-    return lowest <= value <= highest
-
-
 @lean_kernel
-def _read_ids(states: np.ndarray, songs: np.ndarray, ids: Longs) -> int:
+def read_ids(states: np.ndarray, songs: np.ndarray, ids: Longs, is_lenient: np.bool_) -> int:
+    """Returns how many ids were read before a rule was broken or, if lenient, were skipped."""
+    state, skipped, unfinished = states[OWN], 0, 0
     for position in range(len(ids)):
-        if not _read_id(states, songs[0], ids[position], np.bool_(False)):
-            return position
-    return len(ids)
-
-
-@lean_kernel
-def _read_leniently(states: np.ndarray, songs: np.ndarray, ids: Longs) -> int:
-    state, skipped, unfinished = states[_OWN], 0, 0
-    for token in ids:
-        is_read = _read_id(states, songs[0], token, np.bool_(True))
-        if not is_read and state.more_count:
-            skipped, state.more_count = skipped + state.more_count, 0
-            is_read = _read_id(states, songs[0], token, np.bool_(True))
-        if not is_read:
-            skipped += 1
-        elif token != v.MORE_ID:
-            if state.context.last in (v.END, v.BAR, v.MEASURE, v.CHANNEL):
+        token, more_count = ids[position], state.more_count
+        if token == v.MORE_ID:
+            state.more_count += 1
+            continue
+        is_read = 0 <= token < v.SIZE and is_spelt(token, more_count)
+        if is_read:
+            family, value = read_id(token, more_count)
+            lowest, highest = try_word(states, songs[0], family, value, is_lenient)
+            is_read = lowest <= value <= highest
+        if not is_lenient:
+            if not is_read:
+                return position
+        elif not is_read:
+            skipped, state.more_count = skipped + more_count + 1, 0
+        else:
+            if family in (v.END, v.BAR, v.MEASURE, v.CHANNEL):
                 skipped, unfinished = skipped + unfinished, 0
-            unfinished = 0 if is_finished(state) else unfinished + 1
-    return skipped
-
-
-@lean_kernel
-def mark_allowed(states: np.ndarray, songs: np.ndarray, allowed: Bools) -> None:
-    more_count = states[_OWN].more_count
-    for family in range(v.FAMILY_COUNT):
-        lowest, highest = _next_values(states, songs[0], family)
-        first = v.FIRST_IDS[family]
-        for token in range(first, first + v.HIGHEST[family] - v.LOWEST[family] + 1):
-            value = read_id(token, more_count)[1]
-            allowed[token] = lowest <= value <= highest and _is_spelt(token, more_count)
-    allowed[v.MORE_ID] = _needs_more(states, songs[0])
-
-
-@lean_kernel
-def keep_readable(
-    states: np.ndarray,
-    copies: np.ndarray,
-    songs: np.ndarray,
-    starts: Longs,
-    ids: Longs,
-    allowed: Bools,
-) -> None:
-    """Of the pieces whose first id is allowed, keep those that can be read to their end."""
-    for piece in range(len(allowed)):
-        if allowed[piece] and starts[piece + 1] - starts[piece] > 1:
-            copies[_OWN] = states[_OWN]
-            for token in ids[starts[piece] : starts[piece + 1]]:
-                allowed[piece] = allowed[piece] and _read_id(
-                    copies, songs[0], token, np.bool_(False)
-                )
+            unfinished = 0 if is_finished(state) else unfinished + more_count + 1
+    return skipped if is_lenient else len(ids)

@@ -80,7 +80,7 @@ def test_all_containers_hold_the_same_rows(small, tmp_path, monkeypatch):
 def test_the_seed_shuffles_windows_across_songs(small, tmp_path):
     orders = []
     for seed in (0, 1):
-        small.export(tmp_path / str(seed), split="train", context=48, seed=seed)
+        small.export(tmp_path / str(seed), split="train", context=48, references=[], seed=seed)
         orders.append([(r["song_id"], r["first_measure"]) for r in rows_of(tmp_path / str(seed))])
     assert orders[0] != orders[1] and sorted(orders[0]) == sorted(orders[1])
     neighbours = [one[0] == other[0] for one, other in pairwise(orders[0])]

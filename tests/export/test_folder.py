@@ -139,7 +139,7 @@ def test_a_full_disk_is_one_line_and_harms_nothing(small, out):
     def limit_files():
         resource.setrlimit(resource.RLIMIT_FSIZE, (2**15, 2**15))  # enough for SQLite's index
 
-    options = "--out", out, "--container", "jsonl", "--context", 48
+    options = "--out", out, "--container", "jsonl", "--context", 48, "--references", "none"
     run(small.database, "export", "--split", "test", *options)
     before = files_of(out)
     command = start(small.database, "export", *options, preexec_fn=limit_files)
