@@ -46,6 +46,10 @@ class PostgresServer:
         options = f"-p {self.port} -h 127.0.0.1 -k '' {settings}"
         self._run("pg_ctl", "start", "--wait", "--log=log", "-o", options)
 
+    @property
+    def pid(self):
+        return int((self._folder / "data" / "postmaster.pid").read_text().split()[0])
+
     def stop(self):
         self._run("pg_ctl", "stop", "--wait", "--mode=immediate")
 
