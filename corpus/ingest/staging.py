@@ -15,7 +15,7 @@ from corpus.store.blobs import compress, decompress
 from corpus.store.bulk import Columns, append, chunks, rows_where_in
 from corpus.store.database import Database
 from corpus.store.schema import bags, packed_patterns, packed_rhythms, staged_ir
-from corpus.store.shorthand import abbreviated
+from corpus.store.shorthand import shortened
 from corpus.tokenizer import ir_table
 from corpus.tokenizer.model import IrTable
 
@@ -54,11 +54,8 @@ def merge_shard(database: Database, shard: int) -> None:
             missing = _missing(connection, target, merged.ids)
         for start in range(0, len(missing), _ROWS_PER_COMMIT):
             new = ir_table.select(merged, missing[start : start + _ROWS_PER_COMMIT])
-            texts = ir_table.texts(new)
-            columns: Columns = {
-                "id": new.ids,
-                "ir": texts if target is bags else abbreviated(texts),
-            }
+            texts = ir_table.texts(new, str if target is bags else shortened)
+            columns: Columns = {"id": new.ids, "ir": texts}
             with database.write(lock=f"merge {shard}") as connection:
                 append(connection, target, columns, "DO NOTHING")
         with database.write(lock=f"merge {shard}") as connection:

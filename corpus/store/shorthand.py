@@ -17,14 +17,13 @@ _PHRASES = {
 }
 
 
-def abbreviated(texts: list[str]) -> list[str]:
-    joined = "\n".join(texts)
+def shortened(text: str) -> str:
     for letter, phrase in _PHRASES.items():
-        joined = joined.replace(phrase, letter)
-    return joined.splitlines()
+        text = text.replace(phrase, letter)
+    return text
 
 
 def spelt_out(column: ColumnElement[Any]) -> ColumnElement[str]:
     for letter, phrase in _PHRASES.items():
         column = func.replace(column, letter, phrase, type_=Text)
-    return column
+    return func.ltrim(column, type_=Text)

@@ -1,6 +1,6 @@
 """Tables of distinct patterns or bags, kept as words until their text is needed."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -34,19 +34,19 @@ def select(table: IrTable, rows: Longs) -> IrTable:
     return IrTable(table.ids[rows], *_gather(words, starts[:-1], starts[1:], rows))
 
 
-def texts(table: IrTable) -> list[str]:
-    """Each entry as its words, separated by spaces."""
+def texts(table: IrTable, respell: Callable[[str], str] = str) -> list[str]:
+    """Each entry as its words. `respell` may rewrite each word with the space before it."""
     is_used = np.zeros(WORD_COUNT, np.bool_)
     is_used[table.words] = True
     used = np.flatnonzero(is_used)
-    names = [word_text(*split_word(packed)).encode() + b" " for packed in used.tolist()]
+    names = [respell(f" {word_text(*split_word(packed))}").encode() for packed in used.tolist()]
     name_starts, name_sizes = np.zeros((2, WORD_COUNT), np.int32)
     name_sizes[used] = [len(name) for name in names]
     name_starts[used] = np.cumsum(name_sizes[used]) - name_sizes[used]
-    text = np.empty(name_sizes[table.words].sum(), np.uint8)
+    text = np.empty(name_sizes[table.words].sum() + len(table.ids), np.uint8)
     letters = np.frombuffer(bytearray(b"".join(names)), np.uint8)
-    _render(table.starts, table.words, letters, name_starts, name_sizes, text)
-    return text.tobytes().decode().splitlines()
+    size = _render(table.starts, table.words, letters, name_starts, name_sizes, text)
+    return str(text[:size].data, "ascii").split("\n")[:-1]
 
 
 @kernel
@@ -81,12 +81,17 @@ def _gather(words: Ints, starts: Ints, stops: Ints, rows: Longs) -> tuple[Longs,
 @lean_kernel
 def _render(
     starts: Longs, words: Ints, letters: Bytes, name_starts: Ints, name_sizes: Ints, text: Bytes
-) -> None:
-    """One line per entry."""
+) -> int:
+    """One line per entry, with no space in front. Returns the size of the text."""
     end = 0
     for entry in range(len(starts) - 1):
-        for packed in words[starts[entry] : starts[entry + 1]]:
-            for letter in letters[name_starts[packed] : name_starts[packed] + name_sizes[packed]]:
+        for place in range(starts[entry], starts[entry + 1]):
+            first = name_starts[words[place]]
+            stop = first + name_sizes[words[place]]
+            first += place == starts[entry] and letters[first] == ord(" ")
+            for letter in letters[first:stop]:
                 text[end] = letter
                 end += 1
-        text[end - 1] = ord("\n")
+        text[end] = ord("\n")
+        end += 1
+    return end

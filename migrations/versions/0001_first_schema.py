@@ -161,7 +161,7 @@ def _create_ir() -> None:
     for letter, phrase in zip("ABCDEFGH", phrases, strict=True):
         ir = f"replace({ir}, '{letter}', ' {phrase}')"
     for name in ("patterns", "rhythms"):
-        op.execute(f"CREATE VIEW {name} AS SELECT id, {ir} AS ir FROM packed_{name}")
+        op.execute(f"CREATE VIEW {name} AS SELECT id, ltrim({ir}) AS ir FROM packed_{name}")
     _create_staging("staged_ir")
 
 
