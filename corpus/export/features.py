@@ -61,6 +61,7 @@ class Features(Kind):
             "pitch_blocks": Column("float32", (_BLOCKS,)),
             "instrument_families": Column("float32", (_FAMILIES,)),
             "percussion": Column("int32"),
+            "pitch_classes": Column("float32", (12,)),
         }
 
     def converter(self, files: Files, progress: Progress) -> Converter:
@@ -117,6 +118,7 @@ class Features(Kind):
         weigh = _Weigher(times, np.where(is_drum, 0, notes.velocities), length, count)
         blocks = weigh(notes.pitches // _BLOCK_SEMITONES, _BLOCKS)
         families = weigh(programs // _FAMILY_PROGRAMS, _FAMILIES)
+        classes = weigh(notes.pitches % 12, 12)
         hits = np.bincount(times[0, is_drum] // length, minlength=count)[:count]
         rows = [
             {
@@ -125,6 +127,7 @@ class Features(Kind):
                 "pitch_blocks": blocks[window],
                 "instrument_families": families[window],
                 "percussion": hits[window],
+                "pitch_classes": classes[window],
             }
             for window in np.flatnonzero(blocks.any(axis=1) | (hits > 0)).tolist()
         ]

@@ -30,6 +30,7 @@ def test_windows_of_two_seconds(tmp_path):
     assert [row["start_seconds"] for row in (first, second, fourth)] == [1, 3, 7]
     assert first["pitch_blocks"] == shares(32, b15=200 / 250, b10=50 / 250)
     assert first["instrument_families"] == shares(16, f0=200 / 250, f4=50 / 250)
+    assert second["pitch_classes"] == shares(12, c0=100 / 120, c7=20 / 120)
     assert second["pitch_blocks"] == shares(32, b15=100 / 120, b10=20 / 120)
     assert fourth["pitch_blocks"] == shares(32, b16=1)
     assert [row["percussion"] for row in (first, second, fourth)] == [2, 1, 0]
