@@ -22,7 +22,6 @@ _GAP_BORDERS = (4, 7, 9, 14, 20, 27, 33, 41, 53, 65, 83, 107, 155, 215)
 _GAP_CLASSES = np.searchsorted(_GAP_BORDERS, np.arange(_GAP_BORDERS[-1] + 2)).astype(np.uint8)
 _BASE = 0x9E3779B1
 _BASE_TO_THE_WINDOW = pow(_BASE, WINDOW, 2**32)
-_SEEN_BITS = 13
 
 
 def contour(lines: Lines) -> Bytes:
@@ -31,7 +30,7 @@ def contour(lines: Lines) -> Bytes:
 
 def abridged(codes: Bytes) -> Bytes:
     """Without repeats, but still with every window of the contour."""
-    return _abridged(codes, np.full(1 << _SEEN_BITS, -1))
+    return _abridged(codes, np.full(2 << len(codes).bit_length(), -1))
 
 
 def points_by_place(codes: Bytes, window: Bytes) -> Bytes:
@@ -66,12 +65,15 @@ def _contour(channels: Ints, times: Ints, pitches: Ints, gap_classes: Bytes) -> 
 
 @kernel
 def _abridged(codes: Bytes, seen: Longs) -> Bytes:
+    """`seen` is a hash table of the windows so far."""
     kept = np.empty(len(codes), np.uint8)
     count = copied = digest = 0
     for place in range(len(codes)):
         leaving = codes[place - WINDOW] if place >= WINDOW else 0
         digest = (digest * _BASE + codes[place] - leaving * _BASE_TO_THE_WINDOW) & 0xFFFFFFFF
-        slot = (digest * _BASE & 0xFFFFFFFF) >> 32 - _SEEN_BITS
+        slot = (digest * _BASE & 0xFFFFFFFF) * len(seen) >> 32
+        while seen[slot] >= 0 and seen[slot] != digest:
+            slot = slot + 1 & len(seen) - 1
         if seen[slot] != digest or place < WINDOW:
             seen[slot] = digest
             for source in range(max(copied, place + 1 - WINDOW), place + 1):

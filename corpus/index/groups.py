@@ -22,7 +22,7 @@ _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 def find_groups(families: Ints, ranked: Links, names: Sequence[Named]) -> Ints:
     """Join families by artist and title, then by doubtful links, and last by title alone."""
     # More songs of one name than this are "Untitled", not a hit.
-    name_limit = max(len(families) // 100, 100)
+    name_limit = min(max(len(families) // 4, 20), max(len(families) // 100, 100))
     # Doubtful links would chain a whole genre together.
     doubt_limit = min(max(len(families) // 200, 4), 200)
     plain = cache(plain_name)

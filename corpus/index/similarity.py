@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corpus.arrays import Floats, Ints, Longs, Words
+from corpus.arrays import Bytes, Floats, Ints, Longs, Words
 from corpus.index.lines import OCTAVE
 from corpus.index.shingles import TAG_BITS, WEIGHT_BITS
 from corpus.kernel import lean_kernel, subkernel
@@ -16,6 +16,8 @@ from corpus.kernel import lean_kernel, subkernel
 _WEIGHT_MASK = (1 << WEIGHT_BITS) - 1
 # Added to each song's squared length, so that a few figures do not relate two very plain songs.
 _PADDING = 3_000
+_SHORTEST = _PADDING**0.5
+_BUCKET_BITS = 22
 _OWNER_BITS = 24
 _OWNER_MASK = (1 << _OWNER_BITS) - 1
 
@@ -57,18 +59,16 @@ class Postings:
             np.arange(len(self._lengths), dtype=np.int32), np.diff(sets.starts)
         )
         self._postings.sort()
-        # Few songs get a sparse table, in which most look-ups end at once.
-        bits = min(max(len(self._postings).bit_length(), 18), 24)
-        self._shift = 32 - bits
-        self._buckets = np.empty((1 << bits) + 1, np.int32)
-        _find_buckets(self._postings, self._shift + _OWNER_BITS, self._buckets)
+        self._present = np.zeros(1 << 32 - TAG_BITS - 3, np.uint8)  # a bit for each hash
+        self._buckets = np.empty((1 << _BUCKET_BITS) + 1, np.int32)
+        _find_buckets(self._postings, self._present, self._buckets)
 
     def match(self, probes: ShingleSets, least: float, first_owners: Longs) -> Matches:
         """Pairs at least so alike. Probe `n` is compared with owners from `first_owners[n]` on."""
         cells = len(self._lengths) * OCTAVE
         votes, voted = np.zeros(cells, np.int64), np.empty(cells + 1, np.int32)
         ranges = np.empty((np.diff(probes.starts).max(initial=0) + 1, 3), np.int64)
-        table = (self._postings, self._buckets, self._shift, self._lengths)
+        table = (self._postings, self._present, self._buckets, self._lengths)
         asking = (*probes, probes.lengths(), first_owners)
         parts, probe = [np.empty((0, 3))], 0
         while probe < len(first_owners):
@@ -97,10 +97,12 @@ def _weight(shingle: int) -> int:
 
 
 @lean_kernel
-def _find_buckets(postings: Longs, shift: int, buckets: Ints) -> None:
+def _find_buckets(postings: Longs, present: Bytes, buckets: Ints) -> None:
     place = 0
     for bucket in range(len(buckets)):
-        while place < len(postings) and postings[place] >> shift < bucket:
+        while place < len(postings) and postings[place] >> _OWNER_BITS + 32 - _BUCKET_BITS < bucket:
+            digest = postings[place] >> _OWNER_BITS + TAG_BITS
+            present[digest >> 3] |= 1 << (digest & 7)
             place += 1
         buckets[bucket] = place
 
@@ -108,8 +110,8 @@ def _find_buckets(postings: Longs, shift: int, buckets: Ints) -> None:
 @lean_kernel
 def _match(
     postings: Longs,
+    present: Bytes,
     buckets: Ints,
-    shift: int,
     owner_lengths: Floats,
     shingles: Words,
     starts: Longs,
@@ -125,32 +127,56 @@ def _match(
     """Go on from a probe while `found` has room. Returns the next probe and the rows filled."""
     count = 0
     while probe < len(lengths) and count + len(votes) <= len(found):
-        range_count = _look_up(shingles[starts[probe] : starts[probe + 1]], buckets, shift, ranges)
-        voted_count = _vote(ranges[:range_count], postings, first_owners[probe], votes, voted)
+        own = shingles[starts[probe] : starts[probe + 1]]
+        range_count = _look_up(own, postings, present, buckets, ranges)
+        # Each probe's votes start above all earlier ones, so that none have to be cleared.
+        zero = probe << 32
+        enough = zero + max(int(least * lengths[probe] * _SHORTEST), 1)
+        first = first_owners[probe]
+        voted_count = _vote(ranges[:range_count], postings, first, zero, enough, votes, voted)
         for cell in voted[:voted_count]:
-            scale = lengths[probe] * owner_lengths[cell // OCTAVE]
-            if votes[cell] >= least * scale:
-                found[count, 0], found[count, 1], found[count, 2] = probe, cell, votes[cell] / scale
-                count += 1
-            votes[cell] = 0
+            similarity = (votes[cell] - zero) / (lengths[probe] * owner_lengths[cell // OCTAVE])
+            found[count, 0], found[count, 1], found[count, 2] = probe, cell, similarity
+            count += similarity >= least
         probe += 1
     return probe, count
 
 
 @subkernel
-def _look_up(shingles: Words, buckets: Ints, shift: int, ranges: Longs) -> int:
-    """A loop of its own, without a branch, lets the processor wait for many buckets at once."""
+def _look_up(shingles: Words, postings: Longs, present: Bytes, buckets: Ints, ranges: Longs) -> int:
+    """List each shingle that has postings, with a range that holds them.
+
+    Short loops without branches let the processor wait for many places in memory at once.
+    """
+    for row in range(len(shingles)):
+        digest = shingles[row] >> TAG_BITS
+        ranges[row, 1] = present[digest >> 3] >> (digest & 7) & 1
     count = 0
-    for shingle in shingles:
-        start, stop = buckets[shingle >> shift], buckets[(shingle >> shift) + 1]
-        ranges[count, 0], ranges[count, 1], ranges[count, 2] = shingle, start, stop
-        count += start < stop
+    for row in range(len(shingles)):
+        ranges[count, 0] = shingles[row]
+        count += ranges[row, 1]
+    for row in range(count):
+        bucket = ranges[row, 0] >> 32 - _BUCKET_BITS
+        ranges[row, 1], ranges[row, 2] = buckets[bucket], buckets[bucket + 1]
+    for row in range(count):
+        first = postings[ranges[row, 1]] >> _OWNER_BITS
+        last = postings[ranges[row, 2] - 1] >> _OWNER_BITS
+        ranges[row, 1] += first >> TAG_BITS != ranges[row, 0] >> TAG_BITS
+        ranges[row, 2] -= last >> TAG_BITS != ranges[row, 0] >> TAG_BITS
     return count
 
 
 @subkernel
-def _vote(ranges: Longs, postings: Longs, first_owner: int, votes: Longs, voted: Ints) -> int:
-    """Add each shared shingle to the cell of its owner and transposition, and list those cells."""
+def _vote(
+    ranges: Longs,
+    postings: Longs,
+    first_owner: int,
+    zero: int,
+    enough: int,
+    votes: Longs,
+    voted: Ints,
+) -> int:
+    """Add shared shingles to the cells of their owners and transpositions. List the full cells."""
     count = 0
     for row in range(len(ranges)):
         shingle = ranges[row, 0]
@@ -159,7 +185,9 @@ def _vote(ranges: Longs, postings: Longs, first_owner: int, votes: Longs, voted:
             if (other ^ shingle) >> TAG_BITS == 0 and owner >= first_owner:
                 semitones = (shingle >> WEIGHT_BITS) - (other >> WEIGHT_BITS)
                 cell = owner * OCTAVE + semitones + OCTAVE * (semitones < 0)
-                voted[count] = cell
-                count += votes[cell] == 0
-                votes[cell] += _weight(shingle) * _weight(other)
+                before = max(votes[cell], zero)
+                votes[cell] = after = before + _weight(shingle) * _weight(other)
+                if after >= enough > before:
+                    voted[count] = cell
+                    count += 1
     return count

@@ -65,10 +65,7 @@ def _choose_windows(query: Score, lines: Lines) -> list[_Window]:
 
     windows = sorted(_windows(lines), key=worth, reverse=True)[:_MOST_WINDOWS]
     if not windows:
-        raise CorpusError(
-            "the query needs a pitched channel with at least two onsets; "
-            "for drums, search by a pattern's id or text"
-        )
+        raise CorpusError("the query is too short; a pitched channel needs two onsets or more")
     return windows
 
 

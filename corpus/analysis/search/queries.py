@@ -9,7 +9,7 @@ from sqlalchemy import select
 from corpus.analysis.search.model import Hit, Place, Span
 from corpus.errors import CorpusError
 from corpus.index.runner import read_current
-from corpus.score.model import ROLES, Score
+from corpus.score.model import DRUMS, ROLES, Score
 from corpus.store.blobs import stream_sources
 from corpus.store.bulk import rows_where_in
 from corpus.store.database import Database, Location
@@ -71,6 +71,10 @@ def _search_notes(
     from corpus.analysis.search.passages import find_passage
     from corpus.analysis.search.similar import find_similar
 
+    if (query.roles == DRUMS).all():
+        raise CorpusError(
+            "the query has no pitched notes; for drums, search by a pattern's id or text"
+        )
     with read_current(database) as connection:
         ids = song_ids(connection, song_filter)
     is_passage = len(set(query.onsets().measures.tolist())) <= _LONGEST_PASSAGE

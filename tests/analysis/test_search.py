@@ -1,0 +1,132 @@
+import json
+from random import Random
+
+import pytest
+
+from benchmarks.families import melody_excerpt
+from corpus import Corpus
+from corpus.convert import read_score
+from corpus.errors import CorpusError
+from corpus.score.excerpt import excerpt
+from tests.corpora import query, run, write_files
+from tests.tokenizer.music import moved, song
+from tests.versions import arranged, melody, midi, version
+
+TUNE = melody(1)
+# The first song has measures 8 to 11 again at its end.
+FILES = {
+    "Band/a.mid": midi(arranged(TUNE + TUNE[8:12])),
+    "Band/b.mid": midi(arranged(TUNE[:16] + melody(50, 16), 1, semitones=3)),
+    **{f"Others/{seed}.mid": version(seed) for seed in range(2, 9)},
+}
+
+
+@pytest.fixture(scope="module")
+def location(new_database, tmp_path_factory):
+    location = new_database()
+    with Corpus(location) as corpus:
+        corpus.ingest(write_files(tmp_path_factory.mktemp("midi"), FILES), jobs=1)
+    return location
+
+
+@pytest.fixture
+def stored(location):
+    with Corpus(location) as corpus:
+        yield corpus
+
+
+def places(hits):
+    return [(hit.title, hit.match, hit.semitones, hit.channel, hit.spans) for hit in hits]
+
+
+def test_a_passage_is_found_in_any_key_and_on_any_beat(stored):
+    notes = [(4 * m + t + 1, p - 7) for m, cell in enumerate(TUNE[8:12]) for t, p in cell.items()]
+    later = [{t % 4: p for t, p in notes if t // 4 == measure} for measure in range(5)]
+    assert places(stored.search(midi=midi(song(melody=later)))) == [
+        ("a", 1.0, 7, 2, [(8, 11), (32, 35)]),
+        ("b", 1.0, 10, 2, [(8, 11)]),
+    ]
+
+
+def test_a_passage_with_a_missing_and_a_wrong_note_matches_less(stored):
+    cells = moved(TUNE[20:24], 2)
+    del cells[0][0], cells[3][sorted(cells[3])[-2]]
+    cells[1][0] += 1
+    (hit,) = stored.search(midi=midi(song(melody=cells)))
+    assert (hit.title, hit.semitones, hit.spans) == ("a", -2, [(20, 23)])
+    assert 0.7 < hit.match < 1
+
+
+def test_measures_of_a_stored_song(stored):
+    melodies = stored.search(song="a.mid", measures=(0, 3), role="melody")
+    assert places(melodies) == [("a", 1.0, 0, 2, [(0, 3)]), ("b", 1.0, 3, 2, [(0, 3)])]
+    assert stored.search(song="a.mid", measures=(0, 3), channel=2, where="title=b") == melodies[1:]
+    first, second = stored.search(song="a.mid", measures=(0, 3))[:2]
+    assert (first.title, first.match, second.title) == ("a", 1.0, "b")
+    assert second.match < 1  # its bass line differs
+
+
+def test_a_whole_piece_ranks_the_most_similar_songs(stored):
+    first, second, *others = stored.search(midi=midi(arranged(TUNE + TUNE[8:12], semitones=-2)))
+    assert (first.title, first.match, first.semitones) == ("a", 1.0, 2)
+    assert (second.title, second.semitones, second.role) == ("b", 5, "melody")
+    assert second.spans[0] in [(0, 14), (0, 15)]
+    assert 0.2 < second.match < 0.6
+    assert all(hit.match < 0.02 for hit in others)
+
+
+def test_a_pattern_by_id_or_text(stored, location):
+    ((pattern_id, ir),) = query(
+        stored,
+        "SELECT id, ir FROM patterns JOIN cells ON id = pattern_id "
+        "WHERE song_id = 1 AND channel = 2 AND measure = 8",
+    )
+    assert stored.search(ir) == stored.search(pattern_id)
+    rows = json.loads(run(location, "search", ir, "--format", "json").stdout)
+    assert [(row["title"], row["measures"]) for row in rows[:2]] == [("a", "8, 32"), ("b", "8")]
+
+
+def test_saving_a_hit(location, tmp_path):
+    (tmp_path / "query.mid").write_bytes(midi(song(melody=TUNE[4:8])))
+    words = ("search", tmp_path / "query.mid", "--hit", 2, "--save", tmp_path / "hit.mid")
+    assert run(location, *words).exit_code == 0
+    expected = excerpt(read_score(FILES["Band/b.mid"]), 4, 8)[0]
+    assert (tmp_path / "hit.mid").read_bytes() == midi(expected)
+    assert "exists already" in run(location, *words).stderr
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ((), "search for one thing"),
+        (("5", "--song", "1"), "search for one thing"),
+        (("5", "--role", "bass"), "choose notes from"),
+        (("missing.mid",), "No such file"),
+        ((__file__,), "not a MIDI file"),
+        (("--song", "1", "--measures", "90-93"), "measures 0 to 35"),
+        (("--song", "1", "--channel", "7"), "it has 0 (drums), 1 (bass), 2 (melody)"),
+        (("--song", "1", "--measures", "0-3", "--role", "drums"), "for drums"),
+        (("--song", "1", "--role", "drums"), "for drums"),
+    ],
+)
+def test_mistakes(location, words, message):
+    result = run(location, "search", *words)
+    assert result.exit_code == 1
+    assert message in result.stderr
+
+
+def test_a_stale_index_is_refused(corpus, tmp_path):
+    corpus.ingest(write_files(tmp_path, {"a.mid": version(1)}), index=False)
+    with pytest.raises(CorpusError, match="corpus index"):
+        corpus.search(midi=version(1))
+
+
+def test_real_melodies(real_data, tmp_path):
+    random, found = Random(0), []
+    with Corpus(tmp_path / "corpus.db") as corpus:
+        corpus.ingest(real_data / "lakh" / "Billy Joel", jobs=1)
+        for path in sorted((real_data / "lakh" / "Billy Joel").iterdir())[:30]:
+            if cut := melody_excerpt(path, random):
+                found.append(corpus.find(path) in [h.song_id for h in corpus.search(midi=cut[0])])
+    assert len(found) > 20
+    assert sum(found) >= 0.95 * len(found)
