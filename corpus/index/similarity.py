@@ -59,7 +59,9 @@ class Postings:
             np.arange(len(self._lengths), dtype=np.int32), np.diff(sets.starts)
         )
         self._postings.sort()
-        self._present = np.zeros(1 << 32 - TAG_BITS - 3, np.uint8)  # a bit for each hash
+        # A bit for each hash. With few songs, hashes share bits, so that all stay in the cache.
+        size = min(16 << len(self._postings).bit_length(), 1 << 32 - TAG_BITS - 3)
+        self._present = np.zeros(size, np.uint8)
         self._buckets = np.empty((1 << _BUCKET_BITS) + 1, np.int32)
         _find_buckets(self._postings, self._present, self._buckets)
 
@@ -102,7 +104,7 @@ def _find_buckets(postings: Longs, present: Bytes, buckets: Ints) -> None:
     for bucket in range(len(buckets)):
         while place < len(postings) and postings[place] >> _OWNER_BITS + 32 - _BUCKET_BITS < bucket:
             digest = postings[place] >> _OWNER_BITS + TAG_BITS
-            present[digest >> 3] |= 1 << (digest & 7)
+            present[digest >> 3 & len(present) - 1] |= 1 << (digest & 7)
             place += 1
         buckets[bucket] = place
 
@@ -144,13 +146,13 @@ def _match(
 
 @subkernel
 def _look_up(shingles: Words, postings: Longs, present: Bytes, buckets: Ints, ranges: Longs) -> int:
-    """List each shingle that has postings, with a range that holds them.
+    """List each shingle that may have postings, with a range that holds them.
 
     Short loops without branches let the processor wait for many places in memory at once.
     """
     for row in range(len(shingles)):
         digest = shingles[row] >> TAG_BITS
-        ranges[row, 1] = present[digest >> 3] >> (digest & 7) & 1
+        ranges[row, 1] = present[digest >> 3 & len(present) - 1] >> (digest & 7) & 1
     count = 0
     for row in range(len(shingles)):
         ranges[count, 0] = shingles[row]
@@ -159,8 +161,8 @@ def _look_up(shingles: Words, postings: Longs, present: Bytes, buckets: Ints, ra
         bucket = ranges[row, 0] >> 32 - _BUCKET_BITS
         ranges[row, 1], ranges[row, 2] = buckets[bucket], buckets[bucket + 1]
     for row in range(count):
-        first = postings[ranges[row, 1]] >> _OWNER_BITS
-        last = postings[ranges[row, 2] - 1] >> _OWNER_BITS
+        first = postings[min(ranges[row, 1], len(postings) - 1)] >> _OWNER_BITS
+        last = postings[max(ranges[row, 2] - 1, 0)] >> _OWNER_BITS
         ranges[row, 1] += first >> TAG_BITS != ranges[row, 0] >> TAG_BITS
         ranges[row, 2] -= last >> TAG_BITS != ranges[row, 0] >> TAG_BITS
     return count
@@ -180,7 +182,7 @@ def _vote(
     count = 0
     for row in range(len(ranges)):
         shingle = ranges[row, 0]
-        for posting in postings[ranges[row, 1] : ranges[row, 2]]:
+        for posting in postings[ranges[row, 1] : max(ranges[row, 2], 0)]:
             other, owner = posting >> _OWNER_BITS, posting & _OWNER_MASK
             if (other ^ shingle) >> TAG_BITS == 0 and owner >= first_owner:
                 semitones = (shingle >> WEIGHT_BITS) - (other >> WEIGHT_BITS)

@@ -69,7 +69,10 @@ def read_blobs(
     """Those of the ids that the table has, in order. No transaction stays open meanwhile."""
     key, blob = table.c
     for chunk in chunks([int(id_) for id_ in ids], per_batch):
+        low, high = min(chunk), max(chunk)
+        # A range is much quicker to ask for than a list.
+        wanted = key.between(low, high) if high - low < 1.25 * len(chunk) else key.in_(chunk)
         with database.read() as connection:
-            found = dict(connection.execute(select(key, blob).where(key.in_(chunk))).all())
-        if found:
-            yield {id_: found[id_] for id_ in chunk if id_ in found}
+            found = dict(connection.execute(select(key, blob).where(wanted)).all())
+        if batch := {id_: found[id_] for id_ in chunk if id_ in found}:
+            yield batch
