@@ -79,6 +79,7 @@ class Broker:
             task_acks_late=False,
             worker_prefetch_multiplier=1,
             worker_send_task_events=True,  # for Flower
+            worker_redirect_stdouts=False,
             worker_proc_alive_timeout=60,
         )
         return app

@@ -29,8 +29,6 @@ def run_task(database: Database, broker: Broker, worker: str, task_id: int) -> N
         return
     try:
         tally = _run(database, task)
-    except VersionError:
-        return  # the task is released as the worker stops
     except Exception as error:
         cause = str(error) if isinstance(error, CorpusError) else repr(error)
         died = isinstance(error, MemoryError)

@@ -3,10 +3,13 @@
 import gc
 import os
 import secrets
+import signal
 import socket
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
+
+from celery.worker import state
 
 from corpus.errors import CorpusError
 from corpus.index.runner import STAGES
@@ -17,6 +20,8 @@ from corpus.store.settings import reference_kinds
 from corpus.workers.broker import QUEUES, Broker
 from corpus.workers.tasks import run_task
 from corpus.workers.upkeep import Upkeep
+
+_POOL_CHECK_SECONDS = 0.5
 
 
 def run_worker(
@@ -36,6 +41,7 @@ def run_worker(
     name = f"{socket.gethostname()[:40]}-{os.getpid()}-{secrets.token_hex(2)}"
     os.environ["PGAPPNAME"] = name  # by which others end its sessions, should it be lost
     database.close()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # until Celery takes over
     run = partial(run_task, database, broker, name)
     with Upkeep(database, broker, name, queues, concurrency) as upkeep:
         for stage in STAGES:
@@ -46,8 +52,8 @@ def run_worker(
         worker.start()
     if upkeep.refusal:
         raise upkeep.refusal
-    if worker.exitcode:
-        raise CorpusError("the worker was stopped in mid-task; others will redo that work")
+    if state.should_stop is None and state.should_terminate is None:  # no signal asked for it
+        raise CorpusError("the worker stopped on an error, which is logged above")
 
 
 def _celery_worker(
@@ -58,7 +64,7 @@ def _celery_worker(
 
     for queue in QUEUES:
         broker.app.task(task, name=queue, shared=False)
-    return broker.app.Worker(
+    worker = broker.app.Worker(
         hostname=f"corpus@{name}",
         queues=queues,
         concurrency=concurrency,
@@ -68,3 +74,6 @@ def _celery_worker(
         without_gossip=True,
         without_mingle=True,
     )
+    # Left to itself, Celery takes up to five seconds to replace a process that died.
+    worker.timer.call_repeatedly(_POOL_CHECK_SECONDS, lambda: worker.pool.maintain_pool())
+    return worker

@@ -30,15 +30,16 @@ def append(connection: Connection, table: Table, columns: Columns, on_conflict: 
         return
     conflict = f"ON CONFLICT {on_conflict}" if on_conflict else ""
     names = ", ".join(f'"{name}"' for name in columns)
+    target = f"{table.name} ({names})"
     cursor = driver(connection).cursor()
     if connection.dialect.name == "sqlite":
-        _insert_values(cursor, f"{table.name} ({names})", columns, conflict)
+        _insert_values(cursor, target, columns, conflict)
     elif not conflict:
-        _copy(cursor, f"{table.name} ({names})", table, columns)
-    else:
+        _copy(connection, target, table, columns)
+    elif on_conflict != "DO NOTHING" or not _copy_if_all_new(connection, target, table, columns):
         cursor.execute(f"CREATE TEMP TABLE incoming AS SELECT {names} FROM {table.name} LIMIT 0")
-        _copy(cursor, "incoming", table, columns)
-        cursor.execute(f"INSERT INTO {table.name} ({names}) SELECT * FROM incoming {conflict}")
+        _copy(connection, "incoming", table, columns)
+        cursor.execute(f"INSERT INTO {target} SELECT * FROM incoming {conflict}")
         cursor.execute("DROP TABLE incoming")
 
 
@@ -94,14 +95,27 @@ def _insert_values(cursor: Any, target: str, columns: Columns, conflict: str) ->
         cursor.executemany(one, chunks(values[whole:], width))
 
 
-def _copy(cursor: Any, target: str, table: Table, columns: Columns) -> None:
-    if _all_integers(columns):
-        with cursor.copy(f"COPY {target} FROM STDIN (FORMAT BINARY)") as copy:
+def _copy(connection: Connection, target: str, table: Table, columns: Columns) -> None:
+    with driver(connection).cursor().copy(f"COPY {target} FROM STDIN (FORMAT BINARY)") as copy:
+        if _all_integers(columns):
             copy.write(_COPY_HEADER + _binary_rows(table, columns) + _COPY_TRAILER)
-        return
-    with cursor.copy(f"COPY {target} FROM STDIN") as copy:
+            return
+        copy.set_types([table.c[n].type.compile(connection.dialect).lower() for n in columns])
         for row in python_rows(list(columns.values())):
             copy.write_row(row)
+
+
+def _copy_if_all_new(connection: Connection, target: str, table: Table, columns: Columns) -> bool:
+    """Conflicts are rare, and allowing for them doubles the server's work."""
+    from psycopg.errors import UniqueViolation
+
+    try:
+        driver(connection).execute("SAVEPOINT copying")
+        _copy(connection, target, table, columns)
+    except UniqueViolation:
+        driver(connection).execute("ROLLBACK TO copying")
+        return False
+    return True
 
 
 def _binary_rows(table: Table, columns: Columns) -> bytes:

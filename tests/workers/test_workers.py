@@ -68,7 +68,7 @@ def test_workers_refuse_another_tokenizer_version_and_the_work_waits(cluster, fo
     tokenizer = cluster.start("worker", "-c1", "--queue", "tokenize", stderr=subprocess.DEVNULL)
     eventually(lambda: cluster.corpus.queues().queues[1].waiting)
     assert cluster.query("SELECT DISTINCT queue FROM tasks WHERE state = 'done'") == [("tokenize",)]
-    tokenizer.terminate()
+    tokenizer.send_signal(signal.SIGINT)
     assert tokenizer.wait(60) == 0
     assert {worker.state for worker in cluster.corpus.queues().workers} <= {"lost"}
     cluster.have_workers(2)
