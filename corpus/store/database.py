@@ -22,6 +22,7 @@ _BUSY_MILLISECONDS = 60_000
 _RESTART_MILLISECONDS = 500
 _LOCK_SECONDS = 3_600
 _LOG_BYTES = 48 * 2**20
+_PERMISSION_DENIED = "42501"
 _SQLITE_PRAGMAS = (
     f"busy_timeout = {_BUSY_MILLISECONDS}",
     "synchronous = NORMAL",  # with WAL, a power cut loses the last commits but harms nothing
@@ -104,8 +105,10 @@ class Database:
             yield
         except (DBAPIError, dbapi.Error) as error:
             cause = getattr(error, "orig", error)
-            if not isinstance(cause, dbapi.OperationalError) and type(cause) is not (
-                dbapi.DatabaseError
+            if not (
+                isinstance(cause, dbapi.OperationalError)
+                or type(cause) is dbapi.DatabaseError
+                or getattr(cause, "sqlstate", None) == _PERMISSION_DENIED
             ):
                 raise
             raise DatabaseError(f"database {self}: {_explain(cause)}") from error
@@ -120,6 +123,8 @@ def _explain(cause: BaseException) -> str:
     message = str(cause).strip().partition("\n")[0]
     if any(sign in message for sign in ("is full", "disk I/O", "No space")):
         return f"{message}; free some disk space and run the command again"
+    if message.startswith("permission denied"):
+        return f"{message}; log in as the database's owner"
     if "connect" in message:
         return f"{message}; check the URL and that the server is running"
     if "not a database" in message or "unable to open" in message:

@@ -48,7 +48,7 @@ def test_the_migrations_build_the_schema(new_database, tmp_path):
             assert rows[0] == rows[1] != []
 
 
-def test_only_ingest_creates_a_database(tmp_path):
+def test_opening_creates_no_database(tmp_path):
     with pytest.raises(CorpusError, match=r"no corpus at .*corpus ingest"):
         open_database(tmp_path / "corpus.db")
     assert not list(tmp_path.iterdir())

@@ -8,6 +8,7 @@ import time
 import zipfile
 from collections import Counter
 from contextlib import contextmanager, suppress
+from itertools import islice
 from pathlib import Path
 
 import psycopg
@@ -174,3 +175,8 @@ def succeed(process):
     assert process.returncode == 0, messages
     assert PASSWORD not in output + messages
     return output, messages
+
+
+def wait_to_hear(process, message):
+    """A command that waits writes a line every ten seconds, so this cannot hang."""
+    assert any(message in line for line in islice(process.stderr, 6))

@@ -74,7 +74,7 @@ def test_the_services_commands_ingest_a_folder(tmp_path, folder, local):
     postgres, redis, flower_port = PostgresServer(), RedisServer(tmp_path), free_port()
     services = native_services(postgres, redis, flower_port)
     with ExitStack() as stack:
-        postgres.start(" ".join(services["postgres"]["command"][1:]))
+        postgres.start(" ".join([*services["postgres"]["command"][1:], "--fsync=off"]))
         stack.callback(postgres.remove)
         url = postgres.new_database("corpus")  # as the image does
         redis.start(services["redis"]["command"])

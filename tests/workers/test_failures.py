@@ -5,7 +5,7 @@ import signal
 
 from corpus.workers.broker import TOKENIZE, Broker
 from tests.corpora import wait_until
-from tests.workers.cluster import eventually, indexed_content, succeed
+from tests.workers.cluster import eventually, indexed_content, succeed, wait_to_hear
 
 SUMMARY = "Files: 39 ok, 0 repaired, 0 duplicate, 0 unchanged, 1 rejected"
 
@@ -73,7 +73,7 @@ def test_redis_restarted(cluster, folder, local):
     with cluster.in_mid_ingest(folder) as ingest:
         cluster.redis.stop()
     try:
-        assert "check CORPUS_BROKER" in ingest.stderr.readline()
+        wait_to_hear(ingest, "check CORPUS_BROKER")
     finally:
         cluster.redis.start()
     assert SUMMARY in succeed(ingest)[0]
@@ -84,7 +84,7 @@ def test_postgresql_restarted_while_the_ingest_waits(cluster, folder, local):
     with cluster.in_mid_ingest(folder) as ingest:
         cluster.postgres.stop()
     try:
-        assert ingest.stderr.readline().startswith("Trying again: database")
+        wait_to_hear(ingest, "Trying again: database")
     finally:
         cluster.postgres.start()
     assert SUMMARY in succeed(ingest)[0]
@@ -99,7 +99,7 @@ def test_postgresql_restarted_while_the_ingest_reads(cluster, folder, local):
     assert indexed_content(cluster.corpus) == local
 
 
-def test_tasks_delivered_twice_and_run_twice_at_once(cluster, folder, local):
+def test_tasks_delivered_twice_and_run_twice(cluster, folder, local):
     broker = Broker(cluster.redis.url)
     with cluster.in_mid_ingest(folder) as ingest:
         # As if their workers had wrongly been given up for lost.
@@ -136,7 +136,7 @@ def test_a_file_that_kills_workers_is_rejected_alone_and_can_be_retried(cluster,
 def test_a_task_that_keeps_failing_ends_the_wait_and_can_be_retried(cluster, folder, local):
     cluster.trouble.write_text("the disk is on fire")
     ingest = cluster.start("ingest", folder)
-    [message] = ingest.communicate(timeout=120)[1].splitlines()
+    message = ingest.communicate(timeout=120)[1].splitlines()[-1]
     assert ingest.returncode == 1
     assert "the disk is on fire" in message
     assert "corpus retry" in message

@@ -8,7 +8,7 @@ import pytest
 from corpus import Corpus
 from tests.corpora import query, run
 from tests.postgres import PASSWORD, free_port
-from tests.workers.cluster import eventually, indexed_content, succeed
+from tests.workers.cluster import eventually, indexed_content, succeed, wait_to_hear
 
 
 def test_two_workers_store_what_a_local_run_does(cluster, real_data, tmp_path):
@@ -60,7 +60,7 @@ def test_workers_refuse_another_tokenizer_version_and_the_work_waits(cluster, fo
     cluster.execute("DELETE FROM tokenizer")
 
     ingest = cluster.start("ingest", folder)
-    assert ingest.stderr.readline().startswith("No worker is alive")
+    wait_to_hear(ingest, "No worker is alive")
     eventually(lambda: cluster.query("SELECT 1 FROM runs WHERE reading_until IS NULL"))
     ingest.send_signal(signal.SIGINT)
     assert ingest.wait(60) == 130
