@@ -1,6 +1,6 @@
 """A full ingest, locally and through workers: python -m benchmarks.distributed FOLDER_OR_ARCHIVE
 
-It starts private servers with the compose file's settings, and one worker of one process per core.
+It starts private servers with the compose file's settings, and a one-process worker per core.
 The workers are up before the clock starts, as a service's are. Needs Linux and the test extra.
 """
 
@@ -83,6 +83,7 @@ def compare(path: Path, scratch: Path, stack: ExitStack) -> None:
         sizes = "SELECT count(*), sum(size), pg_database_size(current_database()) FROM sources"
         [(files, midi_bytes, stored_bytes)] = query(corpus, sizes)
     memory = max(peak_megabytes(child) for pid in workers for child in children(pid))
+    stack.close()  # so that the report comes after the servers' last words
     print(f"{files:,} distinct files, {midi_bytes / 1e6:.0f} MB, on {core_count()} cores")
     print(f"Local: {local_seconds:.1f} s, and {local_cpu:.1f} s of CPU")
     print(f"Distributed: {seconds:.1f} s, and {sum(cpu.values()):.1f} s of CPU")
