@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from corpus.api import Corpus
+from corpus.cli.options import format_option
 from corpus.cli.output import print_rows
 from corpus.cli.terminal import note
 from corpus.errors import CorpusError
@@ -24,19 +25,13 @@ _WATCH_SECONDS = 2
 
 @click.command()
 @click.option("--watch", is_flag=True, help="Repeat every two seconds, until Ctrl-C.")
-@click.option(
-    "--format",
-    "output_format",
-    type=click.Choice(["table", "json", "csv"]),
-    default="table",
-    show_default=True,
-    help="JSON is one object with everything. CSV has the queues alone.",
-)
+@format_option
 @click.pass_obj
 def queues(corpus: Corpus, watch: bool, output_format: str) -> None:
     """Show the queues, the workers, progress and recent failures.
 
     It exits with 1 if the broker or the database is down, so it serves as a health check.
+    As JSON it prints one object with everything, and as CSV the queues alone.
     """
     status = corpus.queues()
     if status.broker is None:

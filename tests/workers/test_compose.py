@@ -22,16 +22,19 @@ FILE = Path(__file__).parents[2] / "docker-compose.yml"
 PASSWORDS = dict.fromkeys(("POSTGRES_PASSWORD", "REDIS_PASSWORD", "FLOWER_PASSWORD"), PASSWORD)
 
 
-def compose_config(passwords):
+def find_compose():
     for command in (["docker", "compose"], ["docker-compose"]):
-        if (
-            shutil.which(command[0])
-            and not subprocess.run([*command, "version"], capture_output=True).returncode
-        ):
-            words = [*command, "--file", FILE, "--env-file", os.devnull, "config", "--format=json"]
-            environment = {k: v for k, v in os.environ.items() if k not in PASSWORDS} | passwords
-            return subprocess.run(words, env=environment, capture_output=True, text=True)
-    pytest.skip("Docker Compose is not installed")
+        if shutil.which(command[0]):
+            version = subprocess.run([*command, "version", "--short"], capture_output=True)
+            if not version.returncode and not version.stdout.startswith(b"1."):
+                return command
+    pytest.skip("Docker Compose 2 or later is not installed")
+
+
+def compose_config(passwords):
+    words = [*find_compose(), "--file", FILE, "--env-file", os.devnull, "config", "--format=json"]
+    environment = {k: v for k, v in os.environ.items() if k not in PASSWORDS} | passwords
+    return subprocess.run(words, env=environment, capture_output=True, text=True)
 
 
 def test_compose_accepts_the_file_and_publishes_on_loopback_alone():
