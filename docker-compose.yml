@@ -74,7 +74,7 @@ services:
 
   flower:
     build: .
-    command: [celery, flower, --address=0.0.0.0, --port=5555]
+    command: [python, -m, celery, flower, --address=0.0.0.0, --port=5555]
     environment:
       CELERY_BROKER_URL: *broker
       FLOWER_BASIC_AUTH: corpus:${FLOWER_PASSWORD:?set it in .env}
