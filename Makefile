@@ -8,7 +8,8 @@ demo: $(VENV)/.has-core
 	rm -rf demo
 	$(BIN)/python examples/compose.py demo/songs
 	$(BIN)/corpus --db demo/corpus.db ingest demo/songs
-	$(BIN)/corpus --db demo/corpus.db show 1
+	$(BIN)/corpus --db demo/corpus.db show "Harbour Lights.mid"
+	$(BIN)/corpus --db demo/corpus.db stats coverage
 	$(BIN)/corpus --db demo/corpus.db export --out demo/export
 
 test: $(VENV)/.has-test

@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from corpus.convert import decode as decode
     from corpus.convert import tokenize as tokenize
     from corpus.errors import CorpusError as CorpusError
+    from corpus.errors import TokenError as TokenError
     from corpus.export.bpe import Vocabulary as Vocabulary
     from corpus.export.columns import read_split as read_split
     from corpus.export.deepbach import read_soprano as read_soprano
@@ -25,6 +26,7 @@ _EXPORTS = {
     "Grammar": "corpus.tokenizer.grammar",
     "Sequences": "corpus.export.sequences",
     "SongFilter": "corpus.store.filters",
+    "TokenError": "corpus.errors",
     "Vocabulary": "corpus.export.bpe",
     "decode": "corpus.convert",
     "deepbach_to_midi": "corpus.export.playback",
