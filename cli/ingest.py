@@ -72,13 +72,8 @@ def retokenize(
 
     Songs keep their ids and splits. An interrupted run continues where it stopped.
     """
-    from corpus.tokenizer.model import KINDS
-
     started = time.monotonic()
-    kinds = None
-    if references is not None:
-        kinds = {"all": KINDS, "none": ()}.get(references, references.replace(",", " ").split())
-    summary = corpus.retokenize(kinds, jobs=jobs, index=not no_index, detach=detach)
+    summary = corpus.retokenize(references, jobs=jobs, index=not no_index, detach=detach)
     _report(corpus, summary, started, detach)
 
 

@@ -276,7 +276,6 @@ class Corpus:
         return most_reused(
             self.database,
             SongFilter.parse(where),
-            self.progress,
             kind=kind,
             role=role,
             min_size=min_size,

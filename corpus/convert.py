@@ -22,7 +22,7 @@ from corpus.score.perform import perform
 from corpus.score.transcribe import transcribe
 from corpus.tokenizer import decoder, text
 from corpus.tokenizer.encoder import encode_ids
-from corpus.tokenizer.model import KINDS
+from corpus.tokenizer.model import KINDS, known_kinds
 from corpus.tokenizer.vocabulary import SIZE
 
 # Besides white space, what Python, JSON and editors put around a saved list.
@@ -77,7 +77,7 @@ def tokenize(
     midi: str | os.PathLike[str] | bytes, *, references: Collection[str] = KINDS
 ) -> Tokens:
     """Tokenize a MIDI file, given as a path or as its content, with these kinds of reference."""
-    return Tokens(encode_ids(read_score(midi), references))
+    return Tokens(encode_ids(read_score(midi), known_kinds(references)))
 
 
 def decode(

@@ -2,6 +2,7 @@
 
 import hashlib
 import inspect
+import logging
 import os
 from collections.abc import Callable
 from functools import cache
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
 from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -16,6 +18,24 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _ROOT = Path(__file__).parent
 # The only modules whose constants a kernel may read from outside its own package.
 _SHARED_SOURCES = [_ROOT / "kernel.py", _ROOT / "limits.py", _ROOT / "score" / "model.py"]
+
+
+class _CompileNotice(event.Listener):  # type: ignore[misc]
+    """Tells the user why a first run is slow. Unless logging is set up, it goes to stderr."""
+
+    has_told = False
+
+    def on_start(self, start: Any) -> None:
+        is_ours = start.data["dispatcher"].py_func.__module__.startswith("corpus.")
+        if is_ours and not self.has_told:
+            self.has_told = True
+            logging.getLogger("corpus").warning("Compiling for this machine, which is done once.")
+
+    def on_end(self, _: object) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNotice())
 
 
 def kernel(function: Function) -> Function:

@@ -36,7 +36,9 @@ def files_in(folder):
 
 
 def test_it_holds_every_source_file_under_one_package(site):
-    expected = {Path(to, file) for name, to in INSTALLED_AS.items() for file in files_in(ROOT / name)}
+    expected = {
+        Path(to, file) for name, to in INSTALLED_AS.items() for file in files_in(ROOT / name)
+    }
     assert {file for file in files_in(site) if ".dist-info" not in file.parts[0]} == expected
 
 

@@ -45,7 +45,7 @@ def run_worker(
     run = partial(run_task, database, broker, name)
     with Upkeep(database, broker, name, queues, concurrency) as upkeep:
         for stage in STAGES:
-            stage.warm_up(progress)  # here, for the forked processes to inherit
+            stage.warm_up()  # here, for the forked processes to inherit
         worker = _celery_worker(broker, run, name, queues, concurrency)
         gc.freeze()  # a collection would copy every page that the processes share
         progress.say(f"Worker {name} serves {' and '.join(queues)}, {concurrency} at a time.")

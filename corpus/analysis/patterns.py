@@ -12,7 +12,6 @@ from corpus.index import postings as p
 from corpus.index.reuse import FAMILY
 from corpus.index.runner import read_current
 from corpus.index.songs import warm_up
-from corpus.progress import SILENT, Progress
 from corpus.score.model import ROLES
 from corpus.store import schema
 from corpus.store.bulk import rows_where_in
@@ -51,7 +50,6 @@ _FEW_SONGS, _MANY_SONGS = 500, 10_000
 def most_reused(
     database: Database,
     song_filter: SongFilter,
-    progress: Progress = SILENT,
     *,
     kind: str = "patterns",
     role: str | None = None,
@@ -68,7 +66,7 @@ def most_reused(
     with read_current(database) as connection:
         families = chosen_families(connection, song_filter) if song_filter or role else None
         if families is not None and _are_few(connection, families):
-            warm_up(progress)
+            warm_up()
             candidates = _from_songs(connection, chosen.number, mask, families)
         else:
             candidates = _from_counts(connection, chosen.number, mask, min_size, families)

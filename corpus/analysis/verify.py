@@ -20,10 +20,11 @@ from corpus.store.blobs import decompress, unpack_ids
 from corpus.store.bulk import chunks, python_rows, rows_where_in
 from corpus.store.database import Database
 from corpus.store.filters import SongFilter
-from corpus.store.song_rows import Song, kinds_of, song_row, song_tables
+from corpus.store.song_rows import Song, song_row, song_tables
 from corpus.store.songs import song_ids
 from corpus.tokenizer import VERSION, ir_table
 from corpus.tokenizer.decoder import decode
+from corpus.tokenizer.model import known_kinds
 
 _SONGS_PER_TASK = 64
 
@@ -50,7 +51,7 @@ def verify(
         if connection.scalar(select(schema.staged_ir.c.id).limit(1)):
             raise CorpusError("an ingest is unfinished; wait for it, or run `corpus ingest`")
         ids = song_ids(connection, song_filter) if song_filter else _all_ids(connection)
-    pipeline.warm_up(progress, then=lambda song: decode(song.encoding.ids))
+    pipeline.warm_up(then=lambda song: decode(song.encoding.ids))
     tasks = list(chunks(ids, _SONGS_PER_TASK))
     faults = []
     for done, found in enumerate(parallel_map(lambda task: _check(database, task), tasks, jobs), 1):
@@ -97,7 +98,7 @@ def _redo(song_id: int, row: dict[str, Any] | None, source: list[Any]) -> Song:
     if hashlib.md5(data, usedforsecurity=False).hexdigest() != row["md5"]:
         raise CorpusError("its source is missing or does not match its MD5")
     [song] = pipeline.tokenize_sources(
-        [(song_id, data)], kinds_of(row["tokenizer_settings"])
+        [(song_id, data)], known_kinds(row["tokenizer_settings"])
     ).values()
     if isinstance(song, str):
         raise CorpusError(f"its source is now rejected: {song}")

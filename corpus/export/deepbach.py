@@ -72,7 +72,7 @@ class DeepBach(Kind):
             found = map(_four_part, sounding.performances(replace(train, songs=songs)))
             return [each.ranges() for each in found if isinstance(each, _Chorale)]
 
-        sounding.warm_up(progress)
+        sounding.warm_up()
         parts = parallel_map(find_ranges, chunks(train.songs, _SONGS_PER_TASK), jobs)
         ranges = np.array([each for part in parts for each in part])
         if not len(ranges):
@@ -81,8 +81,8 @@ class DeepBach(Kind):
         vocabulary = [[*SYMBOLS, *range(low, high + 1)] for low, high in limits]
         return {_VOCABULARY: json.dumps(vocabulary).encode()}
 
-    def converter(self, files: Files, progress: Progress) -> Converter:
-        sounding.warm_up(progress)
+    def converter(self, files: Files) -> Converter:
+        sounding.warm_up()
         limits = _limits(json.loads(files[_VOCABULARY]))
 
         def convert(batch: Batch) -> Iterator[list[Row] | Skipped]:

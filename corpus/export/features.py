@@ -16,7 +16,6 @@ from corpus.export.kind import Batch, Column, Converter, Files, Kind, Row, Skipp
 from corpus.export.manifest import checksum
 from corpus.ingest.labels import labels_by_song, read_labels
 from corpus.midi.model import Performance
-from corpus.progress import Progress
 from corpus.score.model import PITCH_COUNT
 from corpus.store.bulk import rows_where_in
 from corpus.store.database import Database
@@ -64,8 +63,8 @@ class Features(Kind):
             "pitch_classes": Column("float32", (12,)),
         }
 
-    def converter(self, files: Files, progress: Progress) -> Converter:
-        sounding.warm_up(progress)
+    def converter(self, files: Files) -> Converter:
+        sounding.warm_up()
         find_labels = self._file_labels(self.label_file) if self.label_file else self._folder_labels
 
         def convert(batch: Batch) -> Iterator[list[Row] | Skipped]:

@@ -78,7 +78,7 @@ class Kind(ABC):
         """Each row also gets `song_id`, `md5` and `family_id`."""
 
     @abstractmethod
-    def converter(self, files: Files, progress: Progress) -> Converter:
+    def converter(self, files: Files) -> Converter:
         """Runs once, before workers fork: load what `fit` made, and warm any kernels."""
 
     @property

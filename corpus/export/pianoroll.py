@@ -11,7 +11,6 @@ from corpus.export import sounding
 from corpus.export.kind import Column, Converter, Files, Kind, Row, Skipped
 from corpus.export.playback import BAR_SHAPE, SIXTEENTHS
 from corpus.midi.model import Performance
-from corpus.progress import Progress
 from corpus.score.model import PITCH_COUNT, ROLES, STEPS_PER_WHOLE
 from corpus.score.transcribe import transcribe
 
@@ -32,8 +31,8 @@ class PianoRoll(Kind):
         numbers = {name: Column("int16") for name in ("measure", "channel", "program", "tempo")}
         return numbers | {name: Column("bool", BAR_SHAPE) for name in ("previous", "bar")}
 
-    def converter(self, files: Files, progress: Progress) -> Converter:
-        sounding.warm_up(progress)
+    def converter(self, files: Files) -> Converter:
+        sounding.warm_up()
         return lambda batch: map(self._rows, sounding.performances(batch))
 
     def _rows(self, performance: Performance) -> list[Row] | Skipped:

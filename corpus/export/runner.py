@@ -117,7 +117,7 @@ class Export:
     ) -> dict[str, Split]:
         """A split in which every song is skipped is left out, unless all are."""
         shards = [s for name in names for s in plan_shards(self.kind, name, selection.splits[name])]
-        convert = self.kind.converter(files, self.progress)
+        convert = self.kind.converter(files)
         work = partial(make_shard, self.database, self.kind, convert, staging)
         results: dict[str, list[Written]] = {name: [] for name in names}
         done, total = 0, sum(len(shard.songs) for shard in shards)

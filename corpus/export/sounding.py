@@ -6,12 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from corpus.arrays import Bools, Ints, Longs
-from corpus.compiling import compile_notice
 from corpus.export.kind import Batch, Skipped
 from corpus.export.playback import SILENCE, voices_to_midi
 from corpus.midi.model import Performance
 from corpus.midi.reader import read_midi
-from corpus.progress import Progress
 from corpus.score.model import DRUMS, STEPS_PER_QUARTER, Transcription
 from corpus.score.transcribe import transcribe
 from corpus.store.blobs import stream_sources
@@ -43,10 +41,9 @@ def performances(batch: Batch) -> Iterator[Performance]:
     return (read_midi(source) for _, source in stream_sources(batch.database, batch.song_ids))
 
 
-def warm_up(progress: Progress) -> None:
+def warm_up() -> None:
     """Load the kernels of reading and transcribing, for forked workers to inherit."""
-    with compile_notice(progress):
-        transcribe(read_midi(voices_to_midi([[12, 0], [16, 4]] * 16, steps_per_quarter=1)))
+    transcribe(read_midi(voices_to_midi([[12, 0], [16, 4]] * 16, steps_per_quarter=1)))
 
 
 def voice_count(performance: Performance) -> int:

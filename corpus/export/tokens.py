@@ -21,7 +21,7 @@ from corpus.pool import parallel_map
 from corpus.progress import Progress
 from corpus.store.blobs import stream_ids
 from corpus.tokenizer import vocabulary as v
-from corpus.tokenizer.model import KINDS
+from corpus.tokenizer.model import KINDS, known_kinds
 
 _SONGS_FOR_MERGES = 2_048
 
@@ -36,7 +36,7 @@ class Tokens(Kind):
     containers: ClassVar = ("parquet", "jsonl", "flat")
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "references", _reference_kinds(self.references))
+        object.__setattr__(self, "references", known_kinds(self.references))
         if self.context is not None and self.context < MIN_CONTEXT:
             raise CorpusError(
                 f"a context of {self.context} is too small; the least is {MIN_CONTEXT}"
@@ -71,8 +71,8 @@ class Tokens(Kind):
         numbered = {name: token for token, name in enumerate(names)}
         return files | {"vocabulary.json": json.dumps(numbered, indent=0).encode()}
 
-    def converter(self, files: Files, progress: Progress) -> Converter:
-        self._warm_up(progress)
+    def converter(self, files: Files) -> Converter:
+        self._warm_up()
         vocabulary = Vocabulary(files.get(TOKENIZER))
         cut = self._cutter(vocabulary, self.context) if self.context else None
 
@@ -87,7 +87,7 @@ class Tokens(Kind):
         return convert
 
     def _fit_merges(self, train: Batch, size: int, progress: Progress) -> bytes:
-        self._warm_up(progress)
+        self._warm_up()
         progress.say("Fitting merges on the train split.")
         sample = replace(train, songs=shuffled(train.songs, self.seed)[:_SONGS_FOR_MERGES])
         songs = (self._base_ids(song, stored) for song, stored in _stored_ids(sample))
@@ -95,11 +95,11 @@ class Tokens(Kind):
         [content] = parallel_map(partial(fit_merges, songs, size), [self.seed])
         return content
 
-    def _warm_up(self, progress: Progress) -> None:
+    def _warm_up(self) -> None:
         if self.context or self.references != KINDS:
             from corpus.export.windows import warm_up
 
-            warm_up(progress)
+            warm_up()
 
     def _cutter(self, vocabulary: Vocabulary, context: int) -> Callable[[Song, Ids], list[Window]]:
         from corpus.export.windows import Cutter
@@ -148,14 +148,3 @@ def _stored_ids(batch: Batch) -> Iterator[tuple[Song, Ids]]:
                 f"song {song.id} has no tokens; see `corpus verify`, and export again"
             )
         yield song, stored[1]
-
-
-def _reference_kinds(given: Collection[str]) -> tuple[str, ...]:
-    names = set(given.replace(",", " ").split() if isinstance(given, str) else given)
-    if names == {"all"}:
-        return KINDS
-    if names != {"none"} and (unknown := sorted(names - set(KINDS))):
-        raise CorpusError(
-            f"'{unknown[0]}' is no kind of reference; give all, none, or some of {','.join(KINDS)}"
-        )
-    return tuple(kind for kind in KINDS if kind in names)

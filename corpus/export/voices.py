@@ -10,7 +10,6 @@ from corpus.export import sounding
 from corpus.export.kind import Column, Converter, Files, Kind, Row, Skipped
 from corpus.export.playback import SILENCE, VOICES, check_steps_per_quarter
 from corpus.midi.model import Performance
-from corpus.progress import Progress
 from corpus.score.transcribe import transcribe
 
 
@@ -30,8 +29,8 @@ class Voices(Kind):
             "voices": Column("int8", (None, len(VOICES))),
         }
 
-    def converter(self, files: Files, progress: Progress) -> Converter:
-        sounding.warm_up(progress)
+    def converter(self, files: Files) -> Converter:
+        sounding.warm_up()
         return lambda batch: (self._rows(p, batch.counts) for p in sounding.performances(batch))
 
     def _rows(self, performance: Performance, counts: Counter[str]) -> list[Row] | Skipped:

@@ -13,11 +13,9 @@ from functools import cached_property
 import numpy as np
 
 from corpus.arrays import Ids, Longs
-from corpus.compiling import compile_notice
 from corpus.export.bpe import Vocabulary
 from corpus.export.pieces import pieces
 from corpus.export.window import Window
-from corpus.progress import Progress
 from corpus.score.excerpt import excerpt
 from corpus.score.model import Score
 from corpus.tokenizer import vocabulary as v
@@ -114,8 +112,7 @@ class Cutter:
         return ids if len(ids) <= self.context else None
 
 
-def warm_up(progress: Progress) -> None:
+def warm_up() -> None:
     """Load the kernels that cutting needs, for forked workers to inherit."""
-    with compile_notice(progress):
-        ids = parse("start tempo_120 role_drums program_0 bar drum_36 t_0.00 end")
-        encode_ids(excerpt(decode(ids), 0, 1)[0])
+    ids = parse("start tempo_120 role_drums program_0 bar drum_36 t_0.00 end")
+    encode_ids(excerpt(decode(ids), 0, 1)[0])

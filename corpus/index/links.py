@@ -9,7 +9,6 @@ import numpy as np
 from sqlalchemy import Connection, exists, select
 
 from corpus.index.stage import Stage
-from corpus.progress import Progress
 from corpus.store.blobs import read_blobs
 from corpus.store.bulk import append, chunks
 from corpus.store.database import Database
@@ -74,7 +73,7 @@ def _find_links(database: Database, new: Sequence[int], others: Sequence[int]) -
     return {id_: part.tobytes() for id_, part in zip(new_ids.tolist(), parts, strict=True)}
 
 
-def _warm_up(progress: Progress) -> None:
+def _warm_up() -> None:
     from corpus.index.contours import best_points
     from corpus.index.similarity import Postings, ShingleSets
 

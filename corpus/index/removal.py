@@ -32,7 +32,7 @@ def remove_songs(
             passing = song_ids(connection, song_filter)
             ids = sorted(set(ids) & set(passing)) if named else passing
     if ids:
-        warm_up(progress)
+        warm_up()
     for done, chunk in enumerate(chunks(ids, SONGS_PER_UNIT)):
         with database.write() as connection:
             lock_sources(connection, chunk)

@@ -45,7 +45,7 @@ def update_index(database: Database, jobs: int | None = None, progress: Progress
     total: Counter[str] = Counter()
     while work := outstanding(database):
         stage, units = work
-        stage.warm_up(progress)
+        stage.warm_up()
         tallies = parallel_map(partial(run_unit, database, stage.name), units, jobs)
         for done, tally in enumerate(tallies, 1):
             total.update(tally)

@@ -17,7 +17,6 @@ from corpus.index.shingles import shingle_set, stock_figures
 from corpus.index.songs import SONGS_PER_UNIT
 from corpus.index.uses import song_uses
 from corpus.ingest import pipeline, staging
-from corpus.progress import SILENT, Progress
 from corpus.store.blobs import unpack_ids
 from corpus.store.bulk import Columns, append, chunks, rows_where_in
 from corpus.store.schema import (
@@ -32,11 +31,12 @@ from corpus.store.schema import (
     staged_uses,
     tokens,
 )
-from corpus.store.song_rows import Song, kinds_of
+from corpus.store.song_rows import Song
 from corpus.store.songs import request_grouping
 from corpus.tokenizer import VERSION
 from corpus.tokenizer.decoder import decode
 from corpus.tokenizer.encoder import encode
+from corpus.tokenizer.model import known_kinds
 
 _SONG_TABLES = (indexed_songs, song_tallies, song_contours, song_shingles, song_links)
 
@@ -110,11 +110,11 @@ def load_songs(connection: Connection, ids: Sequence[int]) -> list[EncodedSong]:
                 "run `corpus retokenize`"
             )
         score = decode(unpack_ids(blob))
-        batch.append(EncodedSong(song_id, score, encode(score, kinds_of(settings))))
+        batch.append(EncodedSong(song_id, score, encode(score, known_kinds(settings))))
     return batch
 
 
-def warm_up(progress: Progress = SILENT, decoder: bool = False) -> None:
+def warm_up(decoder: bool = False) -> None:
     """An ingest of new songs does without the decoder, which is slow to compile."""
 
     def describe(song: Song) -> None:
@@ -122,4 +122,4 @@ def warm_up(progress: Progress = SILENT, decoder: bool = False) -> None:
         if decoder:
             decode(song.encoding.ids)
 
-    pipeline.warm_up(progress, then=describe)
+    pipeline.warm_up(then=describe)

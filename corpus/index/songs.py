@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from sqlalchemy import Connection, Select, Table, exists, select
 
 from corpus.index.stage import Stage, Tally
-from corpus.progress import Progress
 from corpus.store.bulk import append, chunks, rows_where_in
 from corpus.store.database import Database
 from corpus.store.schema import indexed_songs, songs, staged_ir
@@ -66,10 +65,10 @@ def _store_text(database: Database, shard: int) -> None:
     merge_shard(database, shard)
 
 
-def _warm_up_texts(progress: Progress) -> None:
+def _warm_up_texts() -> None:
     from corpus.ingest import pipeline
 
-    pipeline.warm_up(progress)
+    pipeline.warm_up()
 
 
 def shards_of(connection: Connection, staged: Table) -> list[int]:
@@ -86,11 +85,11 @@ def in_units(connection: Connection, query: Select[int]) -> list[Sequence[int]]:
     return list(chunks(sorted(connection.scalars(query)), SONGS_PER_UNIT))
 
 
-def warm_up(progress: Progress) -> None:
+def warm_up() -> None:
     """Load the kernels that decode and describe stored songs."""
     from corpus.index import song_data
 
-    song_data.warm_up(progress, decoder=True)
+    song_data.warm_up(decoder=True)
 
 
 FORGETTING = Stage("Taking songs out", lambda c: in_units(c, _departed), _forget, warm_up)

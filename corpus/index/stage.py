@@ -13,7 +13,6 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection
 
-from corpus.progress import Progress
 from corpus.store.database import Database
 
 Unit = Any
@@ -27,4 +26,4 @@ class Stage(NamedTuple):
     units: Callable[[Connection], Sequence[Unit]]
     run: Callable[[Database, Unit], Tally | None]
     # Loads imports and kernels once, before workers are forked.
-    warm_up: Callable[[Progress], None] = lambda progress: None
+    warm_up: Callable[[], None] = lambda: None

@@ -72,7 +72,7 @@ def tokenize_pending(
             share = share_registered()
             batches = pending_batches(database, after=ids[-1] if ids else 0)
             if batches and not ids:
-                _load_kernels(progress, index)
+                _load_kernels(index)
             waiting += batches
             ids += (source_id for batch in batches for source_id in batch)
             while waiting and pool.has_room:
@@ -93,7 +93,7 @@ def merge_staged(database: Database, jobs: int | None = None, progress: Progress
     shards = staged_shards(database)
     if not shards:
         return
-    _load_kernels(progress)
+    _load_kernels()
     from corpus.ingest.staging import merge_shard
 
     merges = parallel_map(lambda shard: merge_shard(database, shard), shards, jobs)
@@ -101,9 +101,9 @@ def merge_staged(database: Database, jobs: int | None = None, progress: Progress
         progress.update("Storing patterns", done, len(shards))
 
 
-def _load_kernels(progress: Progress, index: bool = False) -> None:
+def _load_kernels(index: bool = False) -> None:
     """Done late, so that an ingest with nothing to do never imports Numba."""
     from corpus.index import song_data
     from corpus.ingest import pipeline
 
-    (song_data if index else pipeline).warm_up(progress)
+    (song_data if index else pipeline).warm_up()

@@ -6,10 +6,8 @@ from functools import cache
 from itertools import islice
 from typing import TypeVar
 
-from corpus.compiling import compile_notice
 from corpus.errors import CorpusError
 from corpus.midi.reader import read_midi
-from corpus.progress import SILENT, Progress
 from corpus.score.transcribe import transcribe
 from corpus.store.song_rows import Song
 from corpus.store.text import storable
@@ -63,10 +61,9 @@ def _step(
     return outputs
 
 
-def warm_up(progress: Progress = SILENT, then: Callable[[Song], object] = id) -> None:
+def warm_up(then: Callable[[Song], object] = id) -> None:
     """Load the kernels, and any that `then` calls, for forked workers to inherit."""
-    with compile_notice(progress):
-        then(_sample())
+    then(_sample())
 
 
 @cache

@@ -5,9 +5,9 @@ from sqlalchemy import Connection, select
 from corpus.errors import CorpusError
 from corpus.store.database import Database
 from corpus.store.schema import tokenizer
-from corpus.store.song_rows import kinds_of, settings_text
+from corpus.store.song_rows import settings_text
 from corpus.tokenizer import VERSION
-from corpus.tokenizer.model import KINDS
+from corpus.tokenizer.model import KINDS, known_kinds
 
 
 class VersionError(CorpusError):
@@ -23,7 +23,7 @@ def reference_kinds(connection: Connection, lock: bool = False) -> tuple[str, ..
             f"the corpus uses tokenizer version {row.version}, and this program has {VERSION}; "
             "install the release that matches, or redo the songs with `corpus retokenize`"
         )
-    return kinds_of(row.settings) if row else KINDS
+    return known_kinds(row.settings) if row else KINDS
 
 
 def adopt_tokenizer(database: Database) -> None:

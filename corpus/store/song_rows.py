@@ -11,7 +11,7 @@ from corpus.score.model import ROLES, Transcription
 from corpus.store import schema
 from corpus.store.bulk import Columns, as_columns
 from corpus.store.text import storable
-from corpus.tokenizer.model import KINDS, Encoding, known_kinds
+from corpus.tokenizer.model import Encoding, known_kinds
 
 # The tables with rows of a song, apart from `songs`. Each is keyed by `song_id` first.
 SONG_TABLES = (schema.channels, schema.packed_measures, schema.cells, schema.packed_refs)
@@ -28,10 +28,6 @@ class Song(NamedTuple):
 def settings_text(kinds: Collection[str]) -> str:
     """The value of `songs.tokenizer_settings`: the kinds of reference in use."""
     return ",".join(known_kinds(kinds))
-
-
-def kinds_of(settings: str) -> tuple[str, ...]:
-    return tuple(kind for kind in KINDS if kind in settings.split(","))
 
 
 def song_row(song: Song) -> dict[str, Any]:

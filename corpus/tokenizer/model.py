@@ -11,10 +11,13 @@ ABSENT = -1
 
 
 def known_kinds(kinds: Collection[str]) -> tuple[str, ...]:
-    """In the order of KINDS. Refuses any other."""
-    if unknown := sorted(set(kinds) - set(KINDS)):
-        raise CorpusError(f"{unknown[0]!r} is no kind of reference; choose from {', '.join(KINDS)}")
-    return tuple(kind for kind in KINDS if kind in kinds)
+    """Names, or text that lists them or says "all" or "none", in the order of KINDS."""
+    names = set(kinds.replace(",", " ").split() if isinstance(kinds, str) else kinds)
+    if names != {"none"} and names != {"all"} and (unknown := sorted(names - set(KINDS))):
+        raise CorpusError(
+            f"{unknown[0]!r} is no kind of reference; give all, none, or some of {','.join(KINDS)}"
+        )
+    return tuple(kind for kind in KINDS if names & {kind, "all"})
 
 
 class Cells(NamedTuple):

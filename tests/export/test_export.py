@@ -179,7 +179,7 @@ class Grids(Kind):
     def columns(self):
         return {"roll": Column("bool", (2, 3)), "steps": Column("int8", (None, 2))}
 
-    def converter(self, files, progress):
+    def converter(self, files):
         def convert(batch):
             for song in batch.songs:
                 row = {"roll": np.eye(2, 3), "steps": np.full((song.id, 2), -song.id)}
