@@ -61,6 +61,9 @@ def main() -> None:
 
     write_varied(folder, scratch / "added", _ADDED_SONGS, first_round=arguments.files)
     report(f"ingest of {_ADDED_SONGS} more", run_corpus(full, "ingest", scratch / "added"))
+    with Corpus(full) as corpus:
+        query = "SELECT split, count(*) FROM songs GROUP BY split"
+        print("Splits:", dict(map(tuple, corpus.sql(query).values)))
     report("ingest, again", run_corpus(full, "ingest", scratch / "varied"))
     for name, run in time_queries(full).items():
         report(name, run)

@@ -18,7 +18,7 @@ from corpus.arrays import Bytes, Longs
 
 DRUM_CHANNEL = 9
 # Both are set so that patterns and families grow as `benchmarks.scale` finds in real songs.
-SILENCED_SHARE = 0.03
+SILENCED_SHARE = 0.04
 COVER_SHARE = 0.3  # of titles in a round that keep an earlier round's scale, and join its family
 
 

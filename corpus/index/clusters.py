@@ -52,8 +52,11 @@ def find_families(song_count: int, ranked: Links) -> Ints:
     return families
 
 
-def join_up_to(clusters: Ints, firsts: Ints, seconds: Ints, limit: int) -> Ints:
-    """Join clusters along pairs of songs, in order, unless more than `limit` would be in one."""
+def join_up_to(clusters: Ints, firsts: Ints, seconds: Ints, limit: int, sides: Longs) -> Ints:
+    """Join clusters along pairs of songs, in order, unless more than `limit` would be in one.
+
+    Nor do clusters of different `sides` join. A cluster whose side is negative may take any.
+    """
     order = np.argsort(clusters, kind="stable").astype(np.int32)
     sizes = np.bincount(clusters, minlength=len(clusters)).astype(np.int32)
     rings = np.empty_like(order)
@@ -61,7 +64,7 @@ def join_up_to(clusters: Ints, firsts: Ints, seconds: Ints, limit: int) -> Ints:
     ends = np.cumsum(sizes[sizes > 0])
     rings[order[ends - 1]] = order[ends - sizes[sizes > 0]]
     joined = clusters.copy()
-    _join_up_to(firsts, seconds, limit, joined, rings, sizes)
+    _join_up_to(firsts, seconds, limit, joined, rings, sizes, sides.copy())
     return joined
 
 
@@ -109,12 +112,14 @@ def _merge_families(
 
 @lean_kernel
 def _join_up_to(
-    firsts: Ints, seconds: Ints, limit: int, clusters: Ints, rings: Ints, sizes: Ints
+    firsts: Ints, seconds: Ints, limit: int, clusters: Ints, rings: Ints, sizes: Ints, sides: Longs
 ) -> None:
     for pair in range(len(firsts)):
         small, large = _by_size(clusters[firsts[pair]], clusters[seconds[pair]], sizes)
-        if small != large and sizes[small] + sizes[large] <= limit:
+        agree = sides[small] == sides[large] or min(sides[small], sides[large]) < 0
+        if small != large and agree and sizes[small] + sizes[large] <= limit:
             _absorb(small, large, clusters, rings, sizes)
+            sides[large] = max(sides[small], sides[large])
 
 
 @subkernel

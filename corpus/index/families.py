@@ -101,7 +101,7 @@ def _store_groups(connection: Connection, live: _Songs) -> int:
 
     links = _ranked_links(live)
     families = find_families(len(live.ids), links)
-    groups = find_groups(families, links, _names(connection, live))
+    groups = find_groups(families, links, _names(connection, live), live.splits)
     splits = assign_splits(groups, families, live.lengths, live.splits, read_shares(connection))
 
     # A family is named for its oldest song, so it keeps its id as it grows.

@@ -8,8 +8,9 @@ from functools import cache
 
 import numpy as np
 
-from corpus.arrays import Ints
+from corpus.arrays import Ints, Longs
 from corpus.index.clusters import Links, join_up_to
+from corpus.index.splits import UNASSIGNED, held_splits
 
 # A song, by its number, with an artist and a title that one of its paths has.
 Named = tuple[int, str | None, str]
@@ -19,7 +20,7 @@ _LEADING_ARTICLE = re.compile(r"^\s*the\s+")
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 
 
-def find_groups(families: Ints, ranked: Links, names: Sequence[Named]) -> Ints:
+def find_groups(families: Ints, ranked: Links, names: Sequence[Named], stored: Longs) -> Ints:
     """Join families by artist and title, then by doubtful links, and last by title alone."""
     # More songs of one name than this are "Untitled", not a hit.
     name_limit = min(max(len(families) // 4, 20), max(len(families) // 100, 100))
@@ -28,9 +29,13 @@ def find_groups(families: Ints, ranked: Links, names: Sequence[Named]) -> Ints:
     plain = cache(plain_name)
     in_full = [(song, (plain(artist or ""), plain(title))) for song, artist, title in names]
     by_title = [(song, title) for song, (_, title) in in_full]
-    groups = join_up_to(families, *_namesakes(in_full, name_limit), 2 * name_limit)
-    groups = join_up_to(groups, ranked.firsts, ranked.seconds, doubt_limit)
-    return join_up_to(groups, *_namesakes(by_title, doubt_limit), doubt_limit)
+    any_split = np.full(len(families), UNASSIGNED)
+    groups = join_up_to(families, *_namesakes(in_full, name_limit), 2 * name_limit, any_split)
+    # A doubt never moves a stored song. One new song reshapes many groups that are at their limit,
+    # and moving each of them to train would soon empty the other splits.
+    for pairs in (ranked[:2], _namesakes(by_title, doubt_limit)):
+        groups = join_up_to(groups, *pairs, doubt_limit, held_splits(groups, stored))
+    return groups
 
 
 def plain_name(name: str) -> str:

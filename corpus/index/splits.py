@@ -42,17 +42,23 @@ class Shares(NamedTuple):
         return "/".join(f"{100 * share:.4g}" for share in self)
 
 
+def held_splits(groups: Ints, stored: Longs) -> Longs:
+    """By group: the split that its songs have, train if they have several, or UNASSIGNED."""
+    has = np.zeros((groups.max() + 1, len(SPLITS)), np.bool_)
+    has[groups[stored != UNASSIGNED], stored[stored != UNASSIGNED]] = True
+    splits = np.where(has.any(axis=1), has.argmax(axis=1), UNASSIGNED)
+    splits[has.sum(axis=1) > 1] = TRAIN
+    return splits
+
+
 def assign_splits(
     groups: Ints, families: Ints, lengths: Longs, stored: Longs, shares: Shares
 ) -> Longs:
-    """Each song's split. A group keeps the split it has, and one that has several goes to train."""
+    """Each song's split. Groups that hold none yet are dealt one."""
     _, firsts, group_of, sizes = np.unique(
         groups, return_index=True, return_inverse=True, return_counts=True
     )
-    has = np.zeros((len(sizes), len(SPLITS)), np.bool_)
-    has[group_of[stored != UNASSIGNED], stored[stored != UNASSIGNED]] = True
-    splits = np.where(has.any(axis=1), has.argmax(axis=1), UNASSIGNED)
-    splits[has.sum(axis=1) > 1] = TRAIN
+    splits = held_splits(groups, stored)[groups[firsts]]
 
     # Dealing in this order gives each split its share of every size of family and length of song.
     family_sizes = np.bincount(group_of, np.bincount(families)[families]) / sizes

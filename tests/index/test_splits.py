@@ -47,13 +47,31 @@ def test_doubtful_links_join_groups_but_make_no_huge_one():
     chain = links(*[(n, n + 1, 0.015) for n in range(1_999)])
     families = find_families(2_000, chain)
     assert sizes(families)[0] == 1
-    assert sizes(find_groups(families, chain, [])) == [10] * 200
+    assert sizes(find_groups(families, chain, [], np.full(2_000, UNASSIGNED))) == [10] * 200
 
 
 def test_a_name_joins_songs_unless_very_many_have_it():
     names = [(n, "ABBA", "Waterloo") for n in range(15)]
     names += [(n, "Downloads", "Untitled") for n in range(15, 100)]
-    assert sizes(find_groups(np.arange(100, dtype=np.int32), links(), names))[:2] == [15, 1]
+    groups = find_groups(np.arange(100, dtype=np.int32), links(), names, np.arange(100) % 3)
+    assert sizes(groups)[:2] == [15, 1]
+
+
+def test_doubtful_links_of_new_songs_move_no_stored_song():
+    random = np.random.default_rng(0)
+    rows = np.column_stack(
+        [random.integers(0, 4_100, (40_000, 2)), random.uniform(0.01, 0.02, 40_000)]
+    )
+
+    def splits_of(stored):
+        ranked = links(*rows[rows[:, :2].max(axis=1) < len(stored)])
+        families = np.arange(len(stored), dtype=np.int32)
+        return dealt(find_groups(families, ranked, [], stored), stored)
+
+    before = splits_of(np.full(4_000, UNASSIGNED))
+    after = splits_of(np.append(before, [UNASSIGNED] * 100))
+    assert np.bincount(before) / 4_000 == pytest.approx(Shares(), abs=0.01)
+    assert after[:4_000].tolist() == before.tolist()
 
 
 @pytest.mark.parametrize(
