@@ -38,7 +38,7 @@ def optimize(
     schedules = [torch.optim.lr_scheduler.LambdaLR(each, rate) for each in optimizers]
     weights = [w for each in optimizers for group in each.param_groups for w in group["params"]]
     for _ in range(steps):
-        next_loss().backward()  # type: ignore[no-untyped-call]
+        next_loss().backward()
         torch.nn.utils.clip_grad_norm_(weights, 1.0)
         for optimizer, schedule in zip(optimizers, schedules, strict=True):
             optimizer.step()

@@ -9,7 +9,7 @@ import math
 import time
 from collections.abc import Iterable
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -49,7 +49,7 @@ def load(folder: Path, test_songs: int) -> Data:
         phrases.append(copying.phrases(copying.pitched_onsets(score)))
         train += [row.astype(np.int16) for row in remi.windows(score, context)]
     songs = corpus.read_split(folder / "songs", "test")
-    test, scores = list[Ids](), {}
+    test, scores = list[Ids](), dict[str, Any]()
     for place in songs["md5"].argsort():
         score = corpus.decode(songs["input_ids"][place]).score
         rows = list(remi.windows(score, context))

@@ -13,7 +13,7 @@ from recipes.common import DEVICE, make_parser, report, start
 SILENCE = 128  # the row above the pitches
 ROWS, STEPS, NOISE, BATCH = SILENCE + 1, 16, 100, 64
 WIDE, NARROW = 128, 32  # a narrow conditioner keeps new bars from copying the one before
-MATCH_BARS, MATCH_FEATURES = 0.1, 1.0
+MATCH_BARS, MATCH_FEATURES = 1.0, 1.0
 
 
 def load(folder: Path, split: str) -> tuple[Tensor, ...]:
@@ -76,13 +76,16 @@ def error(logits: Tensor, target: float) -> Tensor:
 
 def descend(optimizer: torch.optim.Optimizer, loss: Tensor) -> None:
     optimizer.zero_grad()
-    loss.backward(inputs=optimizer.param_groups[0]["params"])  # type: ignore[no-untyped-call]
+    loss.backward(inputs=optimizer.param_groups[0]["params"])
     optimizer.step()
 
 
 def fit(previous_bars: Tensor, real_bars: Tensor, steps: int) -> Generator:
     generator, critic = Generator().to(DEVICE), Discriminator().to(DEVICE)
-    for_generator = torch.optim.Adam(generator.parameters(), 5e-4, (0.5, 0.999), fused=True)
+    # It starts from how common each pitch is, or it would settle on a few that came up by chance.
+    frequencies = real_bars.flatten().bincount(minlength=ROWS) + 1
+    generator.get_parameter("layers.3.bias").data = frequencies.log()
+    for_generator = torch.optim.Adam(generator.parameters(), 1e-3, (0.5, 0.999), fused=True)
     for_critic = torch.optim.Adam(critic.parameters(), 1e-3, (0.5, 0.999), fused=True)
     for _ in range(steps):
         rows = torch.randint(len(real_bars), (BATCH,))
@@ -126,11 +129,12 @@ def main() -> None:
         ],
     }
     report({name: describe(previous, bars) for name, bars in candidates.items()})
-    melody = [torch.full((1, STEPS), SILENCE, device=DEVICE)]
+    melodies = [torch.full((4, STEPS), SILENCE, device=DEVICE)]
     for _ in range(16):
-        melody.append(generator(as_roll(melody[-1])).argmax(1))
-    roll = as_roll(torch.cat(melody[1:]))[:, :SILENCE].cpu().numpy()
-    (options.out / "midinet.mid").write_bytes(corpus.pianoroll_to_midi(roll))
+        melodies.append(generator(as_roll(melodies[-1])).argmax(1))
+    for number, bars in enumerate(torch.stack(melodies[1:], 1), 1):
+        midi = corpus.pianoroll_to_midi(as_roll(bars)[:, :SILENCE].cpu().numpy())
+        (options.out / f"midinet-{number}.mid").write_bytes(midi)
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ from recipes.common import DEVICE, make_parser, optimize, report, start
 
 WIDTH, HEADS, LAYERS, BATCH = 96, 3, 3, 2
 PAD, START, END = corpus.Vocabulary.pad_id, corpus.Vocabulary.start_id, corpus.Vocabulary.end_id
-Ids = NDArray[np.int64]
+Ids = NDArray[np.integer]
 Cache = dict[nn.Module, tuple[Tensor, Tensor]]  # each block's keys and values so far
 
 

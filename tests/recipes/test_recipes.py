@@ -30,7 +30,7 @@ def test_midinet(songs, cook, tmp_path):
     songs.export(tmp_path / "export", kind="pianoroll", jobs=1)
     table = cook("midinet", "--steps", 3)
     assert 2 < table["Test bars"]["Notes per bar"] < table["Random steps of train"]["Notes per bar"]
-    assert notes_by_track((tmp_path / "midinet.mid").read_bytes())[0]
+    assert len(notes_by_track((tmp_path / "midinet-4.mid").read_bytes())) == 1
 
 
 def test_the_classifiers_predictions_become_a_filter(songs, cook, tmp_path):
