@@ -106,7 +106,7 @@ def fit(previous_bars: Tensor, real_bars: Tensor, steps: int) -> Generator:
 def describe(previous: Tensor, bars: Tensor) -> dict[str, float]:
     lines, earlier = (np.ma.masked_equal(each.cpu().numpy(), SILENCE) for each in (bars, previous))
     changes = np.diff(lines.data, prepend=SILENCE) != 0
-    return {
+    figures = {
         "Notes per bar": (changes & (lines.data != SILENCE)).sum(1).mean(),
         "Steps that sound": lines.count() / lines.size,
         "Range in a bar": lines.ptp(1).mean(),
@@ -114,6 +114,7 @@ def describe(previous: Tensor, bars: Tensor) -> dict[str, float]:
         "Distinct bars": len(np.unique(lines.data, axis=0)) / len(lines),
         "From the bar before": abs(lines.mean(1) - earlier.mean(1)).mean(),
     }
+    return {name: float(np.ma.filled(value, np.nan)) for name, value in figures.items()}
 
 
 def main() -> None:

@@ -28,7 +28,8 @@ def test_deepbach_keeps_the_given_soprano(songs, cook, tmp_path):
 
 def test_midinet(songs, cook, tmp_path):
     songs.export(tmp_path / "export", kind="pianoroll", jobs=1)
-    table = cook("midinet", "--steps", 3)
+    table = cook("midinet", "--steps", 60)
+    assert table["MidiNet"]["Notes per bar"] > 0
     assert 2 < table["Test bars"]["Notes per bar"] < table["Random steps of train"]["Notes per bar"]
     assert len(notes_by_track((tmp_path / "midinet-4.mid").read_bytes())) == 1
 
