@@ -9,7 +9,7 @@ import click
 
 from corpus.api import Corpus
 from corpus.cli.options import filter_options, jobs_option
-from corpus.cli.terminal import printable
+from corpus.printable import printable
 
 if TYPE_CHECKING:
     from corpus.export.manifest import Split

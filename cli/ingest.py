@@ -10,7 +10,8 @@ import click
 from corpus.api import Corpus
 from corpus.cli.index import DETACHED, print_tally
 from corpus.cli.options import detach_option, jobs_option
-from corpus.cli.terminal import note, printable
+from corpus.cli.terminal import note
+from corpus.printable import printable
 
 if TYPE_CHECKING:
     from corpus.ingest.summary import IngestSummary

@@ -11,8 +11,9 @@ from typing import Any
 import click
 
 from corpus.api import Corpus
-from corpus.cli.terminal import TerminalProgress, printable
+from corpus.cli.terminal import TerminalProgress
 from corpus.errors import CorpusError
+from corpus.printable import printable
 
 # Each command's module in this package, where it has the same name, and its line in --help.
 COMMANDS = {
@@ -35,6 +36,7 @@ COMMANDS = {
     "worker": ("workers", "Run a worker that tokenizes and indexes."),
     "queues": ("queues", "Show the queues, the workers and failures."),
     "retry": ("ingest", "Try failed tasks and crashing files again."),
+    "serve": ("serve", "Open a read-only web explorer."),
     "migrate": ("workers", "Create or upgrade the database's tables."),
 }
 

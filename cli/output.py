@@ -9,7 +9,8 @@ from decimal import Decimal
 from itertools import chain, islice
 from typing import Any
 
-from corpus.cli.terminal import note, printable
+from corpus.cli.terminal import note
+from corpus.printable import printable
 
 Row = Sequence[Any]
 

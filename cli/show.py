@@ -6,6 +6,7 @@ import re
 import shutil
 import textwrap
 from collections.abc import Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -13,7 +14,7 @@ import click
 from corpus.api import Corpus
 from corpus.cli.options import format_option, parse_measures
 from corpus.cli.output import print_rows
-from corpus.cli.terminal import printable
+from corpus.printable import printable
 
 if TYPE_CHECKING:
     from corpus.analysis.grid import Grid, GridCell
@@ -39,10 +40,21 @@ _LEGEND = "+N: N words of new material, which --words spells out.  |: a referenc
     help="Only these measures, counted from 0.",
 )
 @click.option("--words", is_flag=True, help="List every word of every cell.")
+@click.option(
+    "--svg",
+    type=click.Path(dir_okay=False, path_type=Path),
+    metavar="FILE",
+    help="Save a picture of the song, and print nothing.",
+)
 @format_option
 @click.pass_obj
 def show(
-    corpus: Corpus, song: str, measures: tuple[int, int] | None, words: bool, output_format: str
+    corpus: Corpus,
+    song: str,
+    measures: tuple[int, int] | None,
+    words: bool,
+    svg: Path | None,
+    output_format: str,
 ) -> None:
     """Show a song's tokens by measure and channel.
 
@@ -53,6 +65,9 @@ def show(
     shown = range(grid.score.measure_count)[first : last + 1]
     if not shown:
         raise click.ClickException(f"the song has measures 0 to {grid.score.measure_count - 1}")
+    if svg:
+        svg.write_text(grid.svg(shown), encoding="utf-8")
+        return
     if output_format != "table":
         columns = ("measure", "channel", "role", "note_count", "covered_by", "tokens")
         print_rows(columns, _rows(grid, shown), output_format)

@@ -1,28 +1,19 @@
 """Messages and progress bars, on standard error."""
 
-import re
 import sys
 import time
 from typing import TYPE_CHECKING, Self
 
 import click
 
+from corpus.printable import printable
 from corpus.progress import Progress
 
 if TYPE_CHECKING:
     import rich.progress
 
-# Control characters, the marks that reorder text, and the bytes of names that are not UTF-8.
-_UNPRINTABLE = re.compile("[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _SECONDS_PER_FRAME = 0.1
 _SECONDS_PER_LOG_LINE = 10
-
-
-def printable(text: str) -> str:
-    """Text from files, with whatever a terminal would obey spelt out."""
-    if text.isprintable():
-        return text
-    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def note(message: str) -> None:

@@ -3,7 +3,7 @@
 import click
 
 from corpus.api import Corpus
-from corpus.cli.terminal import printable
+from corpus.printable import printable
 
 
 @click.command()

@@ -235,7 +235,7 @@ class Corpus:
         return next(stream_ids(self.database, [self.find(song)]))[1]
 
     def grid(self, song: int | str) -> Grid:
-        """A song's notes, words and references, by measure and channel."""
+        """A song's notes, words and references, by measure and channel. A notebook draws it."""
         from corpus.analysis.grid import load_grid
 
         return load_grid(self.database, self.find(song))
@@ -286,7 +286,7 @@ class Corpus:
     def occurrences(
         self, pattern: int | str, where: Where = None, *, limit: int | None = 20, offset: int = 0
     ) -> Occurrences:
-        """Where a pattern or bag, given as an id or as IR text, occurs in `limit` songs."""
+        """Where a pattern, bag or progression, as an id or IR text, occurs in `limit` songs."""
         from corpus.analysis.occurrences import occurrences
         from corpus.store.filters import SongFilter
 
@@ -359,6 +359,12 @@ class Corpus:
         from corpus.store.filters import SongFilter
 
         return verify(self.database, SongFilter.parse(where), jobs, self.progress)
+
+    def serve(self, host: str = "127.0.0.1", port: int = 8000) -> None:
+        """Run the web explorer until Ctrl-C, on connections of its own that cannot write."""
+        from corpus.web.server import serve
+
+        serve(self._location, self._broker_url, host, port, self.progress)
 
     def _broker(self, required: bool) -> Broker | None:
         """Checked before anything is written."""

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,8 @@ from corpus.store.blobs import stream_ids
 from corpus.store.database import Database
 from corpus.tokenizer.decoder import decode
 from corpus.tokenizer.text import to_words
+
+Place = tuple[int, int]  # a measure and a channel
 
 
 class Reference(NamedTuple):
@@ -26,6 +29,16 @@ class Reference(NamedTuple):
     source_measure: int
     length: int
     semitones: int
+
+    @property
+    def part(self) -> str | int | None:
+        """What it copies: "pattern", "harmony", one drum, or None for whole cells."""
+        return self.kind if self.kind in ("pattern", "harmony") else self.drum
+
+    def source_of(self, measure: int, channel: int) -> "Place":
+        """The cell that it copies into one of its own."""
+        source_channel = channel if self.source_channel is None else self.source_channel
+        return self.source_measure + measure - self.measure, source_channel
 
 
 class GridChannel(NamedTuple):
@@ -49,7 +62,19 @@ class Grid:
     token_count: int
     channels: list[GridChannel]
     measure_words: list[list[str]]  # per measure: `bar` and its meter, or a measure reference
-    cells: dict[tuple[int, int], GridCell]  # by measure and channel; silent cells are missing
+    cells: dict[Place, GridCell]  # by measure and channel; silent cells are missing
+
+    def svg(self, measures: range | None = None) -> str:
+        """A picture of the song, or of some of its measures, and its references."""
+        from corpus.analysis.picture import draw_song
+
+        return draw_song(self, measures or range(self.score.measure_count))
+
+    _repr_svg_ = svg
+
+    def __repr__(self) -> str:
+        size = f"{self.score.measure_count} measures by {self.score.channel_count} channels"
+        return f"<Grid of song {self.song_id}, {self.title!r}: {size}>"
 
 
 def load_grid(database: Database, song_id: int) -> Grid:
@@ -73,12 +98,12 @@ def load_grid(database: Database, song_id: int) -> Grid:
         for measure, channel in np.argwhere(counts).tolist()
     }
     measure_words = _place_words(to_words(ids), cells)
-    _place_references(references, cells, score.channel_count)
+    _place_references(references, cells, score)
     name = " - ".join(filter(None, [artist, title])) or md5
     return Grid(song_id, name, score, len(ids), parts, measure_words, cells)
 
 
-def _place_words(words: list[str], cells: dict[tuple[int, int], GridCell]) -> list[list[str]]:
+def _place_words(words: list[str], cells: dict[Place, GridCell]) -> list[list[str]]:
     measure_words: list[list[str]] = []
     target: list[str] = []
     for word in words[:-1]:
@@ -95,19 +120,18 @@ def _place_words(words: list[str], cells: dict[tuple[int, int], GridCell]) -> li
 
 
 def _place_references(
-    references: list[Reference], cells: dict[tuple[int, int], GridCell], channel_count: int
+    references: list[Reference], cells: dict[Place, GridCell], score: Score
 ) -> None:
+    channel_count = score.channel_count
+    drums_in = cache(lambda measure: set(score.pitches[score.cell(measure, 0)].tolist()))
     covering = defaultdict(list)
     for reference in references:
         channels = range(channel_count) if reference.channel is None else [reference.channel]
         for measure in range(reference.measure, reference.measure + reference.length):
             for channel in channels:
-                covering[measure, channel].append(reference)
+                if reference.drum is None or reference.drum in drums_in(measure):
+                    covering[measure, channel].append(reference)
     for place, cell in cells.items():
         # A run of patterns, bags or one drum goes on unheard beneath a run of whole cells.
-        whole = [each for each in covering[place] if _covers_whole_cells(each)]
+        whole = [each for each in covering[place] if each.part is None]
         cell.references = whole or covering[place]
-
-
-def _covers_whole_cells(reference: Reference) -> bool:
-    return reference.drum is None and reference.kind not in ("pattern", "harmony")

@@ -1,8 +1,10 @@
-"""Where a pattern or a bag occurs."""
+"""Where a pattern, a bag or a bass progression occurs."""
 
 import re
+from collections.abc import Iterable
+from functools import partial, reduce
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from sqlalchemy import Column, Connection, select
@@ -11,16 +13,15 @@ from corpus.analysis.patterns import chosen_families
 from corpus.errors import CorpusError
 from corpus.index import postings as p
 from corpus.index.runner import read_current
+from corpus.index.tallies import PHRASE_MEASURES
+from corpus.score.model import BASS, ROLES
 from corpus.store import schema
 from corpus.store.bulk import rows_where_in
 from corpus.store.database import Database
 from corpus.store.filters import SongFilter
 from corpus.store.schema import cells, channels, songs
 
-_KINDS = (
-    (schema.patterns, schema.pattern_counts, cells.c.pattern_id),
-    (schema.bags, schema.bag_counts, cells.c.bag_id),
-)
+_PROGRESSION = re.compile(rf"0( ([0-9]|1[01])){{{PHRASE_MEASURES - 1}}}")
 
 
 class Occurrence(NamedTuple):
@@ -55,29 +56,38 @@ def occurrences(
 ) -> Occurrences:
     """Find a pattern or a bag, given as an id or as IR text, in any key.
 
+    Text such as "0 7 9 5" is a bass progression, which occurs in the measure where it starts.
     `limit` and `offset` count songs, in the order of their ids.
     """
     text = str(pattern).strip()
-    is_id = re.fullmatch("[0-9]+", text)
-    key = _checked_id(text) if is_id else _id_of(text)
+    is_id, is_progression = re.fullmatch("[0-9]+", text), _PROGRESSION.fullmatch(text)
+    if is_progression:
+        key = _progression_id(map(int, text.split()))
+    else:
+        key = _checked_id(text) if is_id else _id_of(text)
     with read_current(database) as connection:
-        for texts, counts, column in _KINDS:
-            if ir := connection.scalar(select(texts.c.ir).where(texts.c.id == key)):
+        for texts, counts, find in _PROGRESSIONS if is_progression else _KINDS:
+            if ir := connection.scalar(select(texts.c.ir).where(texts.c[0] == key)):
                 blobs = connection.scalars(select(counts.c.postings).filter_by(id=key)).all()
                 families = chosen_families(connection, song_filter)
                 postings = p.of_known_songs(p.unpack(blobs, np.zeros(len(blobs), int)), families)
                 song_ids = np.unique(p.songs_of(postings))
+                listed = song_ids[offset:][:limit].tolist()
                 return Occurrences(
                     key,
                     ir,
                     cell_count=int(p.cells_of(postings).sum()),
                     song_count=len(song_ids),
                     family_count=len(np.unique(families[song_ids])),
-                    found=_in_songs(connection, column, key, song_ids[offset:][:limit].tolist()),
+                    found=_named(connection, find(connection, key, listed), listed),
                 )
     if is_id:
         raise _unknown(text)
     return Occurrences(key, text, 0, 0, 0, [])
+
+
+def _progression_id(intervals: Iterable[int]) -> int:
+    return reduce(lambda key, interval: 12 * key + interval % 12, intervals, 0)
 
 
 def _checked_id(digits: str) -> int:
@@ -99,11 +109,33 @@ def _id_of(ir: str) -> int:
     return int(ir_id(parse_ir(ir)))
 
 
-def _in_songs(
-    connection: Connection, column: Column[int], key: int, song_ids: list[int]
-) -> list[Occurrence]:
+def _cells_with(
+    column: Column[int], connection: Connection, key: int, song_ids: list[int]
+) -> list[Any]:
     query = select(*cells.c["song_id", "channel", "measure"]).where(column == key)
-    rows = sorted(rows_where_in(connection, query, cells.c.song_id, song_ids))
+    return sorted(rows_where_in(connection, query, cells.c.song_id, song_ids))
+
+
+def _progression_starts(connection: Connection, key: int, song_ids: list[int]) -> list[Any]:
+    measures = schema.packed_measures
+    query = select(*cells.c["song_id", "channel", "measure"], measures.c.bass_pitch).where(
+        channels.c.role == ROLES[BASS],
+        channels.c.song_id == cells.c.song_id,
+        channels.c.channel == cells.c.channel,
+        measures.c.song_id == cells.c.song_id,
+        measures.c.measure == cells.c.measure,
+    )
+    rows = sorted(rows_where_in(connection, query, channels.c.song_id, song_ids))
+    phrases = zip(*(rows[start:] for start in range(PHRASE_MEASURES)), strict=False)
+    return [
+        first
+        for first, *rest in phrases
+        if rest[-1][:3] == (first.song_id, first.channel, first.measure + len(rest))
+        and _progression_id(row[3] - first[3] for row in rest) == key
+    ]
+
+
+def _named(connection: Connection, rows: list[Any], song_ids: list[int]) -> list[Occurrence]:
     query = select(*songs.c["id", "artist", "title"], *channels.c["channel", "role"])
     query = query.where(channels.c.song_id == songs.c.id)
     names = {(r.id, r.channel): r for r in rows_where_in(connection, query, songs.c.id, song_ids)}
@@ -111,3 +143,10 @@ def _in_songs(
         Occurrence._make([*names[place], [row.measure for row in group]])
         for place, group in groupby(rows, lambda row: (row.song_id, row.channel))
     ]
+
+
+_KINDS = (
+    (schema.patterns, schema.pattern_counts, partial(_cells_with, cells.c.pattern_id)),
+    (schema.bags, schema.bag_counts, partial(_cells_with, cells.c.bag_id)),
+)
+_PROGRESSIONS = ((schema.progression_reuse, schema.progression_counts, _progression_starts),)

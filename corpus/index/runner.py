@@ -29,6 +29,10 @@ STAGES: tuple[Stage, ...] = (
 )
 
 
+class StaleIndex(CorpusError):
+    """The index does not describe the songs as they are now."""
+
+
 def outstanding(database: Database) -> tuple[Stage, Sequence[Unit]] | None:
     """The first stage that has units, with them. Refuses songs of mixed tokenizers."""
     with database.read() as connection:
@@ -62,7 +66,7 @@ def read_current(database: Database) -> Iterator[Connection]:
     """A read transaction, for commands that must refuse a stale index."""
     with database.read() as connection:
         if _outstanding(connection):
-            raise CorpusError("the index is out of date; run `corpus index`, or let it finish")
+            raise StaleIndex("the index is out of date; run `corpus index`, or let it finish")
         yield connection
 
 
@@ -99,7 +103,7 @@ def _require_one_tokenizer(connection: Connection) -> None:
     found = connection.execute(query.where(schema.songs.c.live)).all()
     if len(found) > 1:
         named = " and ".join(f"version {version} ({kinds})" for version, kinds in sorted(found))
-        raise CorpusError(
+        raise StaleIndex(
             f"the songs come from different tokenizers, {named}, which no index may mix; "
             "run `corpus retokenize` to make them alike"
         )

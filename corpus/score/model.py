@@ -45,6 +45,11 @@ class Score(NamedTuple):
     def measure_count(self) -> int:
         return len(self.measure_steps)
 
+    def cell(self, measure: int, channel: int) -> slice:
+        """Its share of `steps` and `pitches`."""
+        number = measure * self.channel_count + channel
+        return slice(self.cell_starts[number], self.cell_starts[number + 1])
+
     def measure_starts(self) -> Ints:
         """Each measure's distance from the start of the song, in steps."""
         return np.cumsum(self.measure_steps, dtype=np.int32) - self.measure_steps

@@ -43,10 +43,10 @@ class Database:
     It survives a fork, provided that no transaction is open at that moment.
     """
 
-    def __init__(self, location: Location) -> None:
+    def __init__(self, location: Location, read_only: bool = False) -> None:
         self.url = _parse(os.fspath(location))
         self.is_sqlite = self.url.get_backend_name() == "sqlite"
-        self.engine = _sqlite_engine(self.url) if self.is_sqlite else _postgres_engine(self.url)
+        self.engine = (_sqlite_engine if self.is_sqlite else _postgres_engine)(self.url, read_only)
         self._log_limit = _LOG_BYTES
         _engines.add(self.engine)
 
@@ -150,7 +150,9 @@ def _parse(location: str) -> URL:
     )
 
 
-def _sqlite_engine(url: URL) -> Engine:
+def _sqlite_engine(url: URL, read_only: bool) -> Engine:
+    if read_only:
+        url = url.set(database=Path(str(url.database)).as_uri(), query={"mode": "ro", "uri": "1"})
     engine = create_engine(url, connect_args={"isolation_level": None})
 
     @event.listens_for(engine, "connect")
@@ -161,11 +163,19 @@ def _sqlite_engine(url: URL) -> Engine:
     return engine
 
 
-def _postgres_engine(url: URL) -> Engine:
+def _postgres_engine(url: URL, read_only: bool) -> Engine:
     defaults = {"connect_timeout": str(_CONNECT_SECONDS), "client_encoding": "utf8"}
     # A server that vanishes is given up after a minute, and not after the system's two hours.
     defaults |= {"keepalives_idle": "30", "keepalives_interval": "10", "keepalives_count": "3"}
-    return create_engine(url.set(query=defaults | dict(url.query)), pool_pre_ping=True)
+    engine = create_engine(url.set(query=defaults | dict(url.query)), pool_pre_ping=True)
+    if read_only:
+        event.listen(engine, "connect", _forbid_writing)
+    return engine
+
+
+def _forbid_writing(connection: Any, _: object) -> None:
+    connection.execute("SET default_transaction_read_only = on")
+    connection.commit()
 
 
 def execute_when_unlocked(connection: sqlite3.Connection, statement: str) -> None:

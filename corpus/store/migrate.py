@@ -17,9 +17,11 @@ _PAGE_BYTES = 8_192
 _version = Table("alembic_version", MetaData(), Column("version_num", String(32), primary_key=True))
 
 
-def open_database(location: Location, create: bool = False, upgrade: bool = False) -> Database:
+def open_database(
+    location: Location, create: bool = False, upgrade: bool = False, read_only: bool = False
+) -> Database:
     """A database at the newest revision. It is made or upgraded only if that is asked for."""
-    database = Database(location)
+    database = Database(location, read_only)
     missing = CorpusError(f"no corpus at {database}; run `corpus ingest PATH`, or check --db")
     if database.is_sqlite:
         file = Path(str(database))

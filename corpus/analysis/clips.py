@@ -1,0 +1,89 @@
+"""Short scores that stand for a pattern, bag or progression, and notes for a player."""
+
+from collections.abc import Iterable, Iterator
+from functools import cache
+from typing import Any
+
+import numpy as np
+from sqlalchemy import or_, select
+
+from corpus.errors import CorpusError
+from corpus.score.model import BASS, ROLES, STEPS_PER_QUARTER, STEPS_PER_WHOLE, Score
+from corpus.score.perform import TICKS_PER_STEP, perform
+from corpus.store.blobs import stream_ids
+from corpus.store.database import Database
+from corpus.store.schema import cells, channels
+from corpus.tokenizer.decoder import decode
+
+_NOTE_NAMES = ("C", "D♭", "D", "E♭", "E", "F", "F♯", "G", "A♭", "A", "B♭", "B")
+_LOW_C, _BASS_PROGRAM, _BRISK_TEMPO = 48, 32, 200
+
+
+def cell_clips(
+    database: Database, wanted: Iterable[tuple[int, int]], role: str | None
+) -> Iterator[Score]:
+    """For each pattern or bag, given with a song that has it, the first such cell there."""
+    score_of = cache(lambda song_id: decode(next(stream_ids(database, [song_id]))[1]))
+    query = select(cells.c.measure, cells.c.channel).where(
+        channels.c.song_id == cells.c.song_id,
+        channels.c.channel == cells.c.channel,
+        channels.c.role.in_([role] if role else ROLES),
+    )
+    for key, song_id in wanted:
+        has_it = cells.c.song_id == song_id, or_(cells.c.pattern_id == key, cells.c.bag_id == key)
+        with database.read() as connection:
+            place = connection.execute(query.where(*has_it).order_by(cells.c.measure)).first()
+        if place is None:
+            raise CorpusError("the songs have just changed; try again")
+        yield _one_cell(score_of(song_id), *place)
+
+
+def _one_cell(score: Score, measure: int, channel: int) -> Score:
+    onsets, measures = score.cell(measure, channel), [measure]
+    return Score(
+        score.tempo,
+        score.roles[[channel]],
+        score.programs[[channel]],
+        score.numerators[measures],
+        score.denominators[measures],
+        score.measure_steps[measures],
+        np.array([0, onsets.stop - onsets.start], np.int32),
+        score.steps[onsets].copy(),
+        score.pitches[onsets].copy(),
+    )
+
+
+def progression_clip(ir: str) -> Score:
+    """A whole note for each root, starting on C."""
+    pitches = [_LOW_C + (int(root) + 5) % 12 - 5 for root in ir.split()]
+    count = len(pitches)
+    meters = [4] * count, [4] * count, [STEPS_PER_WHOLE] * count
+    columns = [BASS], [_BASS_PROGRAM], *meters, range(count + 1), [0] * count, pitches
+    return Score(_BRISK_TEMPO, *(np.array(column, np.int32) for column in columns))
+
+
+def note_name(pitch: int) -> str:
+    return _NOTE_NAMES[pitch % 12]
+
+
+def playable(score: Score) -> dict[str, Any]:
+    """The decoded MIDI file's notes, in order of time, and its barlines. Times are in seconds."""
+    notes, seconds_per_step = perform(score).notes, 60 / score.tempo / STEPS_PER_QUARTER
+    starts, lengths = (
+        np.round(ticks * seconds_per_step / TICKS_PER_STEP, 3)
+        for ticks in (notes.ticks, notes.duration_ticks)
+    )
+    columns = {
+        "starts": starts,
+        "lengths": lengths,
+        "pitches": notes.pitches,
+        "channels": np.sort(score.onsets().channels),
+    }
+    order = np.argsort(starts, kind="stable")
+    barlines = np.append(0, np.cumsum(score.measure_steps)) * seconds_per_step
+    return {
+        **{name: column[order].tolist() for name, column in columns.items()},
+        "barlines": np.round(barlines, 3).tolist(),
+        "roles": [ROLES[role] for role in score.roles],
+        "programs": score.programs.tolist(),
+    }

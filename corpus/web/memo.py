@@ -1,0 +1,84 @@
+"""Answers that are slow to work out, kept until the database changes."""
+
+import threading
+from collections.abc import Callable, Hashable
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass
+from datetime import datetime
+from functools import lru_cache
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from sqlalchemy import Text, cast, func, select
+
+from corpus.index.runner import StaleIndex
+from corpus.store.database import Database, driver
+
+_PATIENCE_SECONDS = 0.15
+_ANSWERS_KEPT = 256
+
+T = TypeVar("T")
+
+
+class Answer(NamedTuple, Generic[T]):
+    value: T | None  # None while the index is stale
+    as_of: datetime | None = None  # given if the database has changed since
+
+
+class _Count(NamedTuple):
+    state: object
+    started: datetime
+    future: Future[Any]
+
+
+@dataclass
+class _Entry:
+    latest: _Count | None = None
+    finished: _Count | None = None  # the last one before it to succeed
+
+
+class Memo:
+    """After a change, an answer that is slow to renew is given as it was, with its time."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        # SQLite's counter of changes means something only within one connection.
+        self._watcher = database.engine.connect() if database.is_sqlite else None
+        self._entry: Callable[[Hashable], _Entry] = lru_cache(_ANSWERS_KEPT)(lambda _: _Entry())
+        self._lock = threading.Lock()
+        self._pool = ThreadPoolExecutor(4)
+
+    def get(self, function: Callable[..., T], *arguments: Hashable) -> Answer[T]:
+        """What `function(database, *arguments)` returns."""
+        with self._lock:
+            state, entry = self._state(), self._entry((function, arguments))
+            count = entry.latest
+            if count and count.future.done():
+                if count.future.exception():
+                    count = entry.finished = None
+                else:
+                    entry.finished = count
+            if count is None or (count is entry.finished and count.state != state):
+                future = self._pool.submit(self._call, function, arguments)
+                count = entry.latest = _Count(state, datetime.now(), future)
+            earlier = entry.finished
+        if earlier and not wait([count.future], _PATIENCE_SECONDS).done:
+            count = earlier
+        return Answer(count.future.result(), None if count.state == state else count.started)
+
+    def close(self) -> None:
+        self._pool.shutdown(cancel_futures=True)
+        if self._watcher:
+            self._watcher.close()
+
+    def _call(self, function: Callable[..., T], arguments: tuple[Hashable, ...]) -> T | None:
+        try:
+            return function(self._database, *arguments)
+        except StaleIndex:
+            return None
+
+    def _state(self) -> object:
+        """Differs after any commit."""
+        if self._watcher:
+            return driver(self._watcher).execute("PRAGMA data_version").fetchone()
+        with self._database.read() as connection:
+            return connection.scalar(select(cast(func.pg_current_snapshot(), Text)))
