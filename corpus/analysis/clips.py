@@ -73,7 +73,7 @@ def playable(score: Score) -> dict[str, Any]:
         np.round(ticks * seconds_per_step / TICKS_PER_STEP, 3)
         for ticks in (notes.ticks, notes.duration_ticks)
     )
-    columns = {
+    columns: dict[str, np.ndarray] = {
         "starts": starts,
         "lengths": lengths,
         "pitches": notes.pitches,

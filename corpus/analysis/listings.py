@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from sqlalchemy import Row, func, or_, select
+from sqlalchemy import ColumnElement, Row, func, or_, select
 
 from corpus.index.families import GROUPING
 from corpus.store.database import Database
@@ -15,7 +15,7 @@ PAGE_SIZE = 50
 
 
 class Page(NamedTuple):
-    rows: list[Row[Any]]
+    rows: list[Row[*tuple[Any, ...]]]
     total: int
 
 
@@ -41,7 +41,7 @@ def page_of_songs(
 
 def page_of_files(database: Database, status: str, reason: str, offset: int) -> Page:
     """Rejected and repaired files, or those of one status whose reasons include some text."""
-    chosen = [files.c.status.in_([storable(status)] if status else [REJECTED, REPAIRED])]
+    chosen: list[ColumnElement[bool]] = [files.c.status.in_([storable(status)] if status else [REJECTED, REPAIRED])]
     if reason:
         chosen.append(files.c.reason.contains(storable(reason), autoescape=True))
     query = select(files, func.count().over().label("total")).where(*chosen).order_by(files.c.path)
@@ -50,7 +50,7 @@ def page_of_files(database: Database, status: str, reason: str, offset: int) -> 
     return Page(rows, rows[0].total if rows else 0)
 
 
-def song_row(database: Database, song_id: int) -> Row[Any] | None:
+def song_row(database: Database, song_id: int) -> Row[*tuple[Any, ...]] | None:
     with database.read() as connection:
         return connection.execute(select(songs).where(songs.c.id == song_id, songs.c.live)).first()
 

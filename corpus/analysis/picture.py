@@ -66,7 +66,11 @@ def channel_name(grid: Grid, channel: int) -> str:
 
 
 def _kind(cell: GridCell) -> str:
-    return cell.references[0].kind if cell.references else NEW
+    return _kinds(cell)[0] if cell.references else NEW
+
+
+def _kinds(cell: GridCell) -> list[str]:
+    return sorted({reference.kind for reference in cell.references}, key=list(STYLES).index)
 
 
 def _draw_form(svg: Element, grid: Grid, measures: range, top: int) -> int:
@@ -179,7 +183,7 @@ def _labels(cell: GridCell | None) -> tuple[str, ...]:
     if cell is None or _kind(cell) in (NEW, "measure"):
         return ()
     first, *others = cell.references
-    kinds = list(dict.fromkeys(reference.kind for reference in cell.references))
+    kinds = _kinds(cell)
     names, signs = " + ".join(kinds), "+".join(STYLES[kind][0] for kind in kinds)
     if first.drum is not None:
         return f"{names}, by drum", f"{signs} drums"

@@ -9,7 +9,7 @@ from corpus.score.model import DRUMS, STEPS_PER_QUARTER, Score
 
 INK, FAINT, RULE = "#1f2328", "#5f6368", "#d9d5ca"
 
-_INSET, _GAP, _DRUM_LENGTH = 2, 1, 2
+_INSET = 2
 
 
 def canvas(width: int, description: str) -> Element:
@@ -56,8 +56,9 @@ def roll_strokes(score: Score, width: int, height: int) -> list[str]:
     times = (measures.astype(np.int64) * score.channel_count + channels) << 20 | steps
     following = np.append(times, 1 << 62)[times.searchsorted(times, "right")]
     scale = (width - 2 * _INSET) / lengths
-    spans = np.maximum(np.minimum(following - times, lengths - steps) * scale - _GAP, 1)
-    spans[score.roles[channels] == DRUMS] = _DRUM_LENGTH * width // 56
+    gap = 1 + width / 80
+    spans = np.maximum(np.minimum(following - times, lengths - steps) * scale - gap, 1.5)
+    spans[score.roles[channels] == DRUMS] = 1.5 * gap
     xs, ys, spans = (np.round(a * 2) / 2 for a in (_INSET + steps * scale, levels * height, spans))
     goes_on = np.append(False, times[1:] >> 20 == times[:-1] >> 20)[: len(times)]
     moves = xs - np.roll(xs + spans, 1) * goes_on, ys - np.roll(ys, 1) * goes_on, spans

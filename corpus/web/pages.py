@@ -1,7 +1,7 @@
 """The explorer's addresses."""
 
 import io
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 from flask import Blueprint, Response, abort, current_app, jsonify, request, send_file
 from flask import render_template as render
@@ -138,7 +138,7 @@ def _offset(page_size: int) -> int:
     return (min(max(request.args.get("page", 1, int), 1), _LAST_PAGE) - 1) * page_size
 
 
-def _row(song_id: int) -> Row[*tuple[object, ...]]:
+def _row(song_id: int) -> Row[*tuple[Any, ...]]:
     return listings.song_row(site().database, song_id) or abort(404, f"There is no song {song_id}.")
 
 

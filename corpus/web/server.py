@@ -8,7 +8,6 @@ import waitress
 from flask import Flask
 
 from corpus.analysis.patterns import KINDS
-from corpus.compiling import compile_notice
 from corpus.convert import decode
 from corpus.errors import CorpusError
 from corpus.progress import Progress
@@ -28,8 +27,7 @@ def serve(
         name = f"[{address}]" if ":" in address else address
         is_local = ipaddress.ip_address(address).is_loopback
         with open_app(location, broker_url, ["localhost", name, host] if is_local else None) as app:
-            with compile_notice(progress):
-                _warm_up(app)
+            _warm_up(app)
             if not is_local:
                 progress.say("Anyone who can reach this address can read the corpus.")
             server = waitress.create_server(app, sockets=[listener], threads=8)
