@@ -41,7 +41,9 @@ def page_of_songs(
 
 def page_of_files(database: Database, status: str, reason: str, offset: int) -> Page:
     """Rejected and repaired files, or those of one status whose reasons include some text."""
-    chosen: list[ColumnElement[bool]] = [files.c.status.in_([storable(status)] if status else [REJECTED, REPAIRED])]
+    chosen: list[ColumnElement[bool]] = [
+        files.c.status.in_([storable(status)] if status else [REJECTED, REPAIRED])
+    ]
     if reason:
         chosen.append(files.c.reason.contains(storable(reason), autoescape=True))
     query = select(files, func.count().over().label("total")).where(*chosen).order_by(files.c.path)
