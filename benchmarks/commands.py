@@ -1,5 +1,6 @@
 """Run whole `corpus` commands as a user would, and measure them."""
 
+import re
 import subprocess
 import sys
 import tempfile
@@ -15,6 +16,7 @@ from corpus import Corpus
 from corpus.ingest.discover import discover
 
 _SECONDS_PER_SAMPLE = 0.25
+_SQL_PAGE = Path(__file__).parents[1] / "docs" / "sql.md"
 
 
 class Run(NamedTuple):
@@ -62,6 +64,12 @@ def time_queries(database: Path) -> dict[str, Run]:
         "show": ["show", song],
         "stats": ["stats"],
         "patterns": ["patterns"],
+        "search, a pattern": ["search", "s_0 t_0.00 ts_1.50 ts_0.50 ts_1.50"],
+        "search, a passage": ["search", "--song", song, "--measures", "16-19"],
+        "search, a whole song": ["search", "--song", song],
         "sql, on pattern_reuse": ["sql", reuse],
     }
-    return {name: run_corpus(database, *arguments) for name, arguments in queries.items()}
+    runs = {name: run_corpus(database, *arguments) for name, arguments in queries.items()}
+    documented = re.findall(r"```sql\n(.*?)```", _SQL_PAGE.read_text(), re.DOTALL)
+    slowest = max(run_corpus(database, "sql", "--", query) for query in documented)
+    return runs | {"sql, the slowest in its manual": slowest}

@@ -67,12 +67,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--jobs", type=int, default=2)
-    parser.add_argument("--repeats", type=int, default=3, help="the median is reported")
+    parser.add_argument("--repeats", type=int, default=3, help="the median leaves out cold caches")
     arguments = parser.parse_args()
     files = midi_files(arguments.folder)
 
     rounds = []
-    for _ in range(1 + arguments.repeats):  # the first round fills the compile and disk caches
+    for _ in range(arguments.repeats):
         with tempfile.TemporaryDirectory() as name:
             runs = time_bulk_commands(arguments.folder, Path(name), arguments.jobs)
             rounds.append(runs | time_queries(Path(name, "full.db")))
@@ -82,8 +82,8 @@ def main() -> None:
     print(f"{len(files):,} files, {arguments.jobs} processes. MidiTok: {theirs:.1f} s")
     print(f"{'':32}{'seconds':>9}{'x MidiTok':>11}{'peak MB':>9}")
     for command in rounds[0]:
-        seconds = statistics.median(runs[command].seconds for runs in rounds[1:])
-        megabytes = max(runs[command].megabytes for runs in rounds[1:])
+        seconds = statistics.median(runs[command].seconds for runs in rounds)
+        megabytes = max(runs[command].megabytes for runs in rounds)
         ratio = f"{theirs / seconds:.1f}" if command in runs else ""
         print(f"{command:32}{seconds:9.2f}{ratio:>11}{megabytes:9.0f}")
     print(f"Database: {size / sum(path.stat().st_size for path in files):.2f} x the MIDI files")
