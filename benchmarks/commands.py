@@ -15,6 +15,7 @@ import psutil
 from corpus import Corpus
 from corpus.ingest.discover import discover
 
+COMMAND = Path(sys.executable).with_name("corpus")
 _SECONDS_PER_SAMPLE = 0.25
 _SQL_PAGE = Path(__file__).parents[1] / "docs" / "sql.md"
 
@@ -29,7 +30,7 @@ def midi_files(folder: Path) -> list[Path]:
 
 
 def run_corpus(database: Path | str, *arguments: object) -> Run:
-    command = [Path(sys.executable).with_name("corpus"), "--db", database, *arguments]
+    command = [COMMAND, "--db", database, *arguments]
     samples, has_ended = [0], threading.Event()
 
     def sample(pid: int) -> None:

@@ -7,9 +7,8 @@ import tempfile
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
-from typing import Any
 
 import corpus
 from benchmarks.commands import Run, midi_files, run_corpus, time_queries
@@ -18,22 +17,20 @@ from benchmarks.remi import onsets_only_remi
 _SINGLE_FILES = 200
 
 
-@cache
-def _remi() -> Any:
-    return onsets_only_remi()
+_remi = cache(onsets_only_remi)
 
 
-def _tokenize_with_miditok(path: Path) -> None:
+def _tokenize_with_miditok(path: Path, programs: bool = False) -> None:
     with suppress(Exception):  # it refuses about one file in a hundred, in several ways
-        _remi()(path)
+        _remi(programs)(path)
 
 
-def miditok_seconds(files: list[Path], jobs: int) -> float:
+def miditok_seconds(files: list[Path], jobs: int, programs: bool) -> float:
     """Tokenizing alone: its start-up is not counted, and it keeps no result."""
-    _remi()
+    _remi(programs)
     with multiprocessing.get_context("fork").Pool(jobs) as pool:
         start = time.perf_counter()
-        pool.map(_tokenize_with_miditok, files, chunksize=16)
+        pool.map(partial(_tokenize_with_miditok, programs=programs), files, chunksize=16)
         return time.perf_counter() - start
 
 
@@ -77,9 +74,10 @@ def main() -> None:
             runs = time_bulk_commands(arguments.folder, Path(name), arguments.jobs)
             rounds.append(runs | time_queries(Path(name, "full.db")))
             size = Path(name, "full.db").stat().st_size
-    theirs = miditok_seconds(files, arguments.jobs)
+    theirs, with_programs = (miditok_seconds(files, arguments.jobs, p) for p in (False, True))
 
-    print(f"{len(files):,} files, {arguments.jobs} processes. MidiTok: {theirs:.1f} s")
+    print(f"{len(files):,} files, {arguments.jobs} processes")
+    print(f"MidiTok: {theirs:.1f} s, on which the ratios rest; {with_programs:.1f} s with programs")
     print(f"{'':32}{'seconds':>9}{'x MidiTok':>11}{'peak MB':>9}")
     for command in rounds[0]:
         seconds = statistics.median(runs[command].seconds for runs in rounds)

@@ -5,12 +5,12 @@ from typing import Any
 
 from sqlalchemy import Connection, and_, func, or_, select
 
+from corpus.ingest.pending import pending_count
 from corpus.ingest.summary import SOURCE_NAME
 from corpus.store.database import Database
 from corpus.store.schema import (
     DONE,
     FAILED,
-    PENDING,
     REJECTED,
     RUNNING,
     SPLIT,
@@ -87,7 +87,7 @@ def queue_status(database: Database, broker_url: str | None) -> QueueStatus:
     broker = Broker(broker_url) if broker_url else None
     name, error = (str(broker), broker_error(broker)) if broker else (None, None)
     with database.read() as connection:
-        pending = connection.scalar(select(func.count()).where(sources.c.status == PENDING)) or 0
+        pending = pending_count(connection)
         if database.is_sqlite:
             return QueueStatus(name, error, pending, _rejections(connection))
         return QueueStatus(

@@ -16,6 +16,7 @@ from corpus.export.manifest import MANIFEST, Checksums, Manifest, Split, vocabul
 from corpus.export.selection import Selection, fingerprint, select_songs, why_empty
 from corpus.export.shards import Written, all_columns, make_shard, plan_shards
 from corpus.index.runner import ensure_current
+from corpus.ingest.pending import pending_count
 from corpus.pool import parallel_map
 from corpus.progress import Progress
 from corpus.store.database import Database
@@ -41,6 +42,12 @@ class Export:
     progress: Progress
 
     def run(self, where: SongFilter, one_per_family: bool) -> Exported:
+        with self.database.read() as connection:
+            if pending := pending_count(connection):
+                raise CorpusError(
+                    f"{pending:,} files are not tokenized yet; wait for their ingest, "
+                    "or finish it with `corpus ingest`"
+                )
         ensure_current(self.database, self.jobs, self.progress)
         with self.database.read() as connection:
             selection = select_songs(connection, where, one_per_family)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from sqlalchemy import select, update
+from sqlalchemy import Connection, func, select, update
 
 from corpus.index.songs import forget_songs, shards_of
 from corpus.store.bulk import rows_where_in
@@ -20,6 +20,10 @@ _pending = (
     .where(sources.c.status == PENDING)
     .order_by(sources.c.id)
 )
+
+
+def pending_count(connection: Connection) -> int:
+    return connection.scalar(select(func.count()).where(sources.c.status == PENDING)) or 0
 
 
 def pending_batches(database: Database, after: int = 0) -> list[list[int]]:

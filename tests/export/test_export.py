@@ -12,8 +12,10 @@ import pytest
 from corpus import CorpusError, Sequences, decode
 from corpus.export.kind import KINDS, Column, Kind, Skipped
 from corpus.export.tokens import Tokens
+from corpus.ingest.discover import discover
+from corpus.ingest.register import register
 from corpus.tokenizer import vocabulary as v
-from tests.corpora import query, run
+from tests.corpora import query, run, tune
 from tests.export.exports import assign_splits, change, files_of, rows_of
 
 
@@ -201,6 +203,15 @@ def test_a_kind_gives_arrays_and_skips_songs(small, tmp_path, monkeypatch):
         small.export(tmp_path / "b", kind="grids", below=0)
     with pytest.raises(CorpusError, match="grids exports have no context"):
         small.export(tmp_path / "b", kind="grids", context=512)
+
+
+def test_an_unfinished_ingest_is_not_exported_in_part(small, out):
+    (out.parent / "late.mid").write_bytes(tune(1))
+    register(small.database, discover([out.parent / "late.mid"]))
+    with pytest.raises(CorpusError, match="1 files are not tokenized yet"):
+        small.export(out)
+    small.ingest(jobs=1)
+    assert small.export(out, jobs=1).written
 
 
 def test_a_stale_index_is_updated_first(corpus, tunes, out):
