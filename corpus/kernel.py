@@ -29,7 +29,7 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
         is_ours = start.data["dispatcher"].py_func.__module__.startswith("corpus.")
         if is_ours and not self.has_told:
             self.has_told = True
-            logging.getLogger("corpus").warning("Compiling for this machine, which is done once.")
+            logging.getLogger("corpus").warning("Compiling on first use. Later runs skip this.")
 
     def on_end(self, _: object) -> None:
         pass

@@ -20,18 +20,24 @@ def pieces(score: Score, measure: int, encode: Encode) -> Iterator[Window]:
     ends_channel = np.diff(onsets.channels, append=-1) != 0
     ends_chord = ends_channel | (np.diff(onsets.steps, append=-1) != 0)
     channel_stops, chord_stops = np.flatnonzero(ends_channel) + 1, np.flatnonzero(ends_chord) + 1
-    first = 0
+    first, reach = 0, len(onsets.steps)
     while first < len(onsets.steps):
         later_channels = channel_stops[np.searchsorted(channel_stops, first, "right") :]
         own_chords = chord_stops[
             slice(*np.searchsorted(chord_stops, [first, later_channels[0]], "right"))
         ]
         own_notes = np.arange(first, own_chords[0]) + 1
+        channels_in_reach = later_channels if later_channels[0] <= reach else later_channels[:0]
         # Only in a very long measure does a note's time not fit. Such a piece is moved forward.
-        ways = [(later_channels, False), (own_chords, False), (own_notes, False)]
+        ways = [(channels_in_reach, False), (own_chords, False), (own_notes, False)]
         ways += [(own_chords, True), (own_notes, True)]
         found = (_longest(part, onsets, first, *way, encode) for way in ways)
-        first, window = next(filter(None, found))
+        stop, window = next(filter(None, found))
+        # Trying all the rest of a long channel for each of its pieces would cost its square.
+        first, reach = (
+            stop,
+            len(onsets.steps) if stop in channel_stops else stop + 8 * (stop - first),
+        )
         yield window._replace(first_measure=measure, channels=channels[window.channels])
 
 

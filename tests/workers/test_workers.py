@@ -6,6 +6,7 @@ import subprocess
 import pytest
 
 from corpus import Corpus
+from corpus.web.app import open_app
 from tests.corpora import query, run
 from tests.postgres import PASSWORD, free_port
 from tests.workers.cluster import eventually, indexed_content, succeed, wait_to_hear
@@ -42,6 +43,16 @@ def test_both_stages_spread_over_the_workers(cluster, folder, local):
     spread = "SELECT queue, count(DISTINCT worker) FROM tasks GROUP BY queue ORDER BY queue"
     assert cluster.query(spread) == [("index", 2), ("tokenize", 2)]
     assert indexed_content(cluster.corpus) == local
+
+
+def test_the_explorer_shows_the_queues(cluster, folder):
+    with cluster.in_mid_ingest(folder, "--no-index") as ingest:
+        eventually(lambda: cluster.corpus.queues().queues[0].waiting == 6)
+        with open_app(cluster.url, cluster.redis.url) as app:
+            page = app.test_client().get("/queues").text
+    succeed(ingest)
+    assert "Tokenizing: 0 of 40" in page and page.count("<td>busy</td>") == 2
+    assert PASSWORD not in page
 
 
 def test_workers_retokenize_as_a_local_run_does(cluster, folder, tmp_path):

@@ -1,0 +1,25 @@
+import numpy as np
+
+from corpus.export.pieces import pieces
+from corpus.score.build import build_score
+from corpus.score.model import CHORDS, Onsets
+from corpus.tokenizer.encoder import encode_ids
+
+
+def notes_encoded_for(count):
+    zeros, steps = np.zeros(count, int), np.arange(count) // 10
+    pitches = np.arange(count) % 10 * 12 + steps % 12
+    score = build_score(120, [CHORDS], [0], [24], [1], [2304], Onsets(zeros, zeros, steps, pitches))
+    sizes = []
+
+    def encode(piece):
+        sizes.append(len(piece.steps))
+        ids = encode_ids(piece)
+        return ids if len(ids) <= 256 else None
+
+    assert len(list(pieces(score, 0, encode))) > 5
+    return sum(sizes)
+
+
+def test_work_grows_in_proportion_to_a_dense_measure():
+    assert notes_encoded_for(20_000) < 15 * notes_encoded_for(2_000)
