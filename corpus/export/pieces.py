@@ -34,10 +34,8 @@ def pieces(score: Score, measure: int, encode: Encode) -> Iterator[Window]:
         found = (_longest(part, onsets, first, *way, encode) for way in ways)
         stop, window = next(filter(None, found))
         # Trying all the rest of a long channel for each of its pieces would cost its square.
-        first, reach = (
-            stop,
-            len(onsets.steps) if stop in channel_stops else stop + 8 * (stop - first),
-        )
+        reach = len(onsets.steps) if stop in channel_stops else stop + 8 * (stop - first)
+        first = stop
         yield window._replace(first_measure=measure, channels=channels[window.channels])
 
 

@@ -76,16 +76,15 @@ def _plan_channel(
     for measure in range(measure_count):
         is_needed = lines.shapes[line, measure] != 0 and scratch.room[measure] > 0
         plan.choices[line, measure] = LITERAL if is_needed else SKIPPED
-    for stage in range(2):
-        # The estimate is solved from the leaves up, and the final plan from the channel down.
-        if stage == is_final:
-            for leaf in range(first_leaf, leaf_stop):
-                _plan_leaf(lines, matches, plan, scratch, leaf, line)
-            _gather(plan, line, first_leaf, leaf_stop)
-        else:
-            if is_final:
-                _gather(plan, line, first_leaf, leaf_stop)
-            _solve(lines, matches, plan, scratch, line)
+    # The estimate is solved from the leaves up, and the final plan from the channel down.
+    if is_final:
+        _gather(plan, line, first_leaf, leaf_stop)
+        _solve(lines, matches, plan, scratch, line)
+    for leaf in range(first_leaf, leaf_stop):
+        _plan_leaf(lines, matches, plan, scratch, leaf, line)
+    _gather(plan, line, first_leaf, leaf_stop)
+    if not is_final:
+        _solve(lines, matches, plan, scratch, line)
     _account(lines, matches, plan, line)
 
 
@@ -143,8 +142,8 @@ def _price(lines: Lines, matches: Matches, line: int, measure: int, way: int, le
 
 
 @subkernel
-def _solve(lines: Lines, matches: Matches, plan: Plan, scratch: _Scratch, line: int) -> bool:
-    """Turn LITERAL entries into references where that is shortest. Says whether it made any."""
+def _solve(lines: Lines, matches: Matches, plan: Plan, scratch: _Scratch, line: int) -> None:
+    """Turn LITERAL entries into references where that is shortest."""
     choices, lengths, spent = plan.choices[line], plan.lengths[line], plan.spent[line]
     best, after = scratch.best, scratch.best_after_reference
     last_needed = 0
@@ -165,7 +164,7 @@ def _solve(lines: Lines, matches: Matches, plan: Plan, scratch: _Scratch, line: 
             # A negative length marks a reference that pays only right after another one.
             choices[measure] = way
             lengths[measure] = length if cost + handicap <= literal else -length
-    return _follow_path(choices, lengths)
+    _follow_path(choices, lengths)
 
 
 @subkernel
@@ -196,7 +195,7 @@ def _best_reference(
 
 
 @subkernel
-def _follow_path(choices: Ints, lengths: Ints) -> bool:
+def _follow_path(choices: Ints, lengths: Ints) -> None:
     """Keep the references on the shortest path from the first measure."""
     covered_until, follows_reference = 0, False
     for measure in range(len(choices)):
@@ -207,4 +206,3 @@ def _follow_path(choices: Ints, lengths: Ints) -> bool:
             covered_until, follows_reference = measure + lengths[measure], True
         else:
             choices[measure], follows_reference = LITERAL, False
-    return covered_until > 0
