@@ -8,9 +8,13 @@ from corpus.arrays import Ids, Longs
 from corpus.export.window import Window
 from corpus.score.build import build_score
 from corpus.score.excerpt import excerpt
-from corpus.score.model import Onsets, Score
+from corpus.score.model import STEPS_PER_WHOLE, Onsets, Score
 
 Encode = Callable[[Score], Ids | None]  # None if the ids do not fit
+
+# A time takes an id for each whole note since the barline, and every drum spells its own. Left in
+# place, the pieces of a very long measure would come to hold little else.
+_LATEST_IN_PLACE = 4 * STEPS_PER_WHOLE
 
 
 def pieces(score: Score, measure: int, encode: Encode) -> Iterator[Window]:
@@ -28,8 +32,9 @@ def pieces(score: Score, measure: int, encode: Encode) -> Iterator[Window]:
         ]
         own_notes = np.arange(first, own_chords[0]) + 1
         channels_in_reach = later_channels if later_channels[0] <= reach else later_channels[:0]
-        # Only in a very long measure does a note's time not fit. Such a piece is moved forward.
-        ways = [(channels_in_reach, False), (own_chords, False), (own_notes, False)]
+        ways = [(channels_in_reach, False)]
+        if onsets.steps[first] < _LATEST_IN_PLACE:
+            ways += [(own_chords, False), (own_notes, False)]
         ways += [(own_chords, True), (own_notes, True)]
         found = (_longest(part, onsets, first, *way, encode) for way in ways)
         stop, window = next(filter(None, found))

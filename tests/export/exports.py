@@ -2,7 +2,9 @@
 
 import pyarrow.parquet as pq
 
-from corpus import decode
+from corpus import Vocabulary, decode
+from corpus.export.windows import Cutter
+from corpus.tokenizer.model import KINDS
 
 
 def change(corpus, sql):
@@ -50,3 +52,17 @@ def placed_notes(ids, song, first_measure, measure_count, first_step, channels, 
         (first_measure + measure, channels[channel], first_step + step, pitch)
         for measure, channel, step, pitch in notes_of(window)
     ]
+
+
+def cut(score, context, overlap=0, vocabulary=None):
+    """The windows, once they are seen to fit and to hold the score's notes."""
+    vocabulary = vocabulary or Vocabulary()
+    windows, notes = list(Cutter(context, overlap, KINDS, vocabulary).windows(score)), []
+    for w in windows:
+        assert len(w.ids) <= context
+        place = w.first_measure, w.measure_count, w.first_step, w.channels.tolist()
+        own = placed_notes(w.ids, score, *place, vocabulary)
+        assert own
+        notes += own
+    assert sorted(set(notes) if overlap else notes) == notes_of(score)
+    return windows

@@ -8,28 +8,12 @@ from hypothesis import given, settings, strategies
 from corpus import Vocabulary, decode
 from corpus.export.bpe import fit_merges
 from corpus.export.window import MIN_CONTEXT
-from corpus.export.windows import Cutter
 from corpus.score.build import build_score
 from corpus.score.model import CHORDS, MAX_MEASURE_STEPS, MAX_NUMERATOR, MAX_TEMPO, Onsets
 from corpus.tokenizer import vocabulary as v
 from corpus.tokenizer.encoder import encode_ids
-from corpus.tokenizer.model import KINDS
-from tests.export.exports import notes_of, placed_notes, rows_of
+from tests.export.exports import cut, notes_of, placed_notes, rows_of
 from tests.tokenizer.music import random_score, seeds, song
-
-
-def cut(score, context, overlap=0, vocabulary=None):
-    """The windows, once they are seen to fit and to hold the score's notes."""
-    vocabulary = vocabulary or Vocabulary()
-    windows, notes = list(Cutter(context, overlap, KINDS, vocabulary).windows(score)), []
-    for w in windows:
-        assert len(w.ids) <= context
-        place = w.first_measure, w.measure_count, w.first_step, w.channels.tolist()
-        own = placed_notes(w.ids, score, *place, vocabulary)
-        assert own
-        notes += own
-    assert sorted(set(notes) if overlap else notes) == notes_of(score)
-    return windows
 
 
 @pytest.fixture(scope="module")
