@@ -17,8 +17,8 @@ from corpus.pool import parallel_map
 from corpus.progress import SILENT, Progress
 from corpus.store import schema
 from corpus.store.blobs import decompress, unpack_ids
-from corpus.store.bulk import chunks, python_rows, rows_where_in
-from corpus.store.database import Database
+from corpus.store.bulk import chunks, python_rows
+from corpus.store.database import Database, driver
 from corpus.store.filters import SongFilter
 from corpus.store.song_rows import Song, song_row, song_tables
 from corpus.store.songs import song_ids
@@ -131,9 +131,7 @@ def _ir_problems(connection: Connection, songs: list[Song]) -> Iterator[tuple[in
         own = {song.id: getattr(song.encoding, table.name) for song in songs}
         merged = ir_table.merge(list(own.values()))
         ids = merged.ids.tolist()
-        stored = {
-            row.id: row.ir for row in rows_where_in(connection, select(table), table.c.id, ids)
-        }
+        stored = _stored_texts(connection, table, ids)
         wrong = {
             id_
             for id_, text in zip(ids, ir_table.texts(merged), strict=True)
@@ -142,6 +140,15 @@ def _ir_problems(connection: Connection, songs: list[Song]) -> Iterator[tuple[in
         for song_id, entries in own.items():
             if faulty := wrong.intersection(entries.ids.tolist()):
                 yield song_id, f"row {min(faulty)} of {table.name} is missing or wrong"
+
+
+def _stored_texts(connection: Connection, table: Table, ids: list[int]) -> dict[int, str]:
+    """SQLAlchemy takes longer to bind so many integers than the database takes to find them."""
+    texts: dict[int, str] = {}
+    for chunk in chunks(ids):
+        query = f"SELECT id, ir FROM {table.name} WHERE id IN ({','.join(map(str, chunk))})"
+        texts.update(driver(connection).execute(query))
+    return texts
 
 
 def _stored(connection: Connection, table: Table, ids: Sequence[int]) -> dict[int, list[Any]]:
