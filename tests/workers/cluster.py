@@ -80,6 +80,7 @@ class Cluster:
             "CORPUS_BROKER": self.redis.url,
             "CORPUS_LEASE_SECONDS": str(LEASE_SECONDS),
             "TROUBLE": str(self.trouble),
+            "TMPDIR": str(self.trouble.parent),  # a killed worker leaves Celery's folder behind
         }
         words = [sys.executable, Path(__file__).with_name("launch.py"), *map(str, arguments)]
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options

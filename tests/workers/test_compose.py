@@ -65,7 +65,7 @@ def native_services(postgres, redis, flower_port):
 
 def launch(service, words, folder):
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    environment = os.environ | service["environment"] | {"PATH": path}
+    environment = os.environ | service["environment"] | {"PATH": path, "TMPDIR": str(folder)}
     return subprocess.Popen(words, env=environment, cwd=folder)
 
 
