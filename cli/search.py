@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -24,8 +25,8 @@ _TABLE_COLUMNS = (
 )
 _COLUMNS = (*_TABLE_COLUMNS, "first_measure", "last_measure", "family_id", "path")
 _SPANS_IN_A_TABLE = 3
-# An id, or text that begins with a word such as s_0. Anything else is meant as a file.
-_PATTERN = re.compile(r"\s*(\d+\s*|[a-z]+_[-+\d.]+(\s.*)?)", re.DOTALL)
+# An id, a progression, or text that begins with a word such as s_0.
+_PATTERN = re.compile(r"\s*(\d[\d\s]*|[a-z]+_[-+\d.]+(\s.*)?)", re.DOTALL)
 
 
 @click.command()
@@ -76,10 +77,12 @@ def search(
 ) -> None:
     """Find a pattern or a passage in any key, or the songs most like a whole piece.
 
-    QUERY is a MIDI file, a pattern's id, or its text, such as 's_0 t_0.00 n_+1 ts_1.00'.
+    QUERY is a MIDI file, a pattern's id, its text, such as 's_0 t_0.00 n_+1 ts_1.00', or a bass
+    progression, such as '0 7 9 5'.
     Up to 16 measures of a file or song are a passage, and more are a whole piece.
     """
-    if query and _PATTERN.fullmatch(query):
+    # Unlike Path.exists, this takes text that is too long to be a name.
+    if query and _PATTERN.fullmatch(query) and not os.path.lexists(query):
         hits = corpus.search(query, where=where, **options)
         total = corpus.occurrences(query, where, limit=0)
         note(

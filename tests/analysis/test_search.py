@@ -86,6 +86,18 @@ def test_a_pattern_by_id_or_text(stored, location):
     assert [(row["title"], row["measures"]) for row in rows[:2]] == [("a", "8, 32"), ("b", "8")]
 
 
+def test_a_listed_progression_can_be_searched_for(stored, location):
+    [listed] = stored.patterns(kind="progressions", min_size=0, limit=1)
+    rows = json.loads(run(location, "search", listed["ir"], "--format", "json").stdout)
+    assert [row["role"] for row in rows] == ["bass"] * listed["song_count"]
+
+
+@pytest.mark.parametrize("name", ["take_2 final.mid", "take_2", "0042"])
+def test_a_file_whose_name_reads_like_a_pattern(location, tmp_path, monkeypatch, name):
+    monkeypatch.chdir(write_files(tmp_path, {name: FILES["Band/b.mid"]}))
+    assert json.loads(run(location, "search", name, "--format", "json").stdout)[0]["title"] == "b"
+
+
 def test_saving_a_hit(location, tmp_path):
     (tmp_path / "query.mid").write_bytes(midi(song(melody=TUNE[4:8])))
     words = ("search", tmp_path / "query.mid", "--hit", 2, "--save", tmp_path / "hit.mid")
