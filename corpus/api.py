@@ -230,9 +230,9 @@ class Corpus:
             return find_song(connection, song)
 
     def token_ids(self, song: int | str) -> Ids:
-        from corpus.store.blobs import stream_ids
+        from corpus.analysis.tokens import token_ids
 
-        return next(stream_ids(self.database, [self.find(song)]))[1]
+        return token_ids(self.database, self.find(song))
 
     def grid(self, song: int | str) -> Grid:
         """A song's notes, words and references, by measure and channel. A notebook draws it."""
@@ -248,9 +248,10 @@ class Corpus:
 
     def sequences(self, where: Where = None) -> Iterator[tuple[int, Ids]]:
         """Each song's id and token ids."""
-        from corpus.store.blobs import stream_ids
+        from corpus.analysis.tokens import sequences
+        from corpus.store.filters import SongFilter
 
-        return stream_ids(self.database, self.song_ids(where))
+        return sequences(self.database, SongFilter.parse(where))
 
     def stats(self, topic: str = "overview", where: Where = None) -> Rows:
         """The figures on one of the topics in docs/statistics.md."""

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from sqlalchemy import or_, select
 
+from corpus.analysis.tokens import token_ids
 from corpus.errors import CorpusError
 from corpus.score.model import BASS, ROLES, STEPS_PER_QUARTER, STEPS_PER_WHOLE, Score
 from corpus.score.perform import TICKS_PER_STEP, perform
-from corpus.store.blobs import stream_ids
 from corpus.store.database import Database
 from corpus.store.schema import cells, channels
 from corpus.tokenizer.decoder import decode
@@ -23,7 +23,7 @@ def cell_clips(
     database: Database, wanted: Iterable[tuple[int, int]], role: str | None
 ) -> Iterator[Score]:
     """For each pattern or bag, given with a song that has it, the first such cell there."""
-    score_of = cache(lambda song_id: decode(next(stream_ids(database, [song_id]))[1]))
+    score_of = cache(lambda song_id: decode(token_ids(database, song_id)))
     query = select(cells.c.measure, cells.c.channel).where(
         channels.c.song_id == cells.c.song_id,
         channels.c.channel == cells.c.channel,

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from sqlalchemy import select
 
+from corpus.analysis.tokens import token_ids
 from corpus.score.model import Score
 from corpus.store import schema
-from corpus.store.blobs import stream_ids
 from corpus.store.database import Database
 from corpus.tokenizer.decoder import decode
 from corpus.tokenizer.text import to_words
@@ -90,7 +90,7 @@ def load_grid(database: Database, song_id: int) -> Grid:
         references = [
             Reference(*row) for row in connection.execute(query.order_by(refs.c.position))
         ]
-    ids = next(stream_ids(database, [song_id]))[1]
+    ids = token_ids(database, song_id)
     score = decode(ids)
     counts = np.diff(score.cell_starts).reshape(score.measure_count, score.channel_count)
     cells = {

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, select
 
+from corpus.analysis.tokens import require_our_version
 from corpus.errors import CorpusError
 from corpus.store.filters import SongFilter
 from corpus.store.schema import SPLITS, songs
-from corpus.tokenizer import VERSION
 
 _ABOUT_SPLIT = re.compile(r"(not\s+)?split\b")
 
@@ -33,12 +33,7 @@ class Selection(NamedTuple):
 
 
 def select_songs(connection: Connection, where: SongFilter, one_per_family: bool) -> Selection:
-    outdated = select(songs.c.tokenizer_version).where(songs.c.tokenizer_version != VERSION)
-    if version := connection.scalar(outdated.where(songs.c.live).limit(1)):
-        raise CorpusError(
-            f"the songs are from tokenizer version {version}, not {VERSION}; "
-            "run `corpus retokenize` to tokenize them again"
-        )
+    require_our_version(connection, songs.c.live)
     filters = SongFilter(tuple(text for text in where.conditions if not _ABOUT_SPLIT.match(text)))
     present = set(connection.scalars(select(songs.c.split).where(where.condition()).distinct()))
     wanted = [split for split in SPLITS if split in present]
