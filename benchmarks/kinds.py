@@ -13,6 +13,7 @@ import tempfile
 import time
 from pathlib import Path
 
+from benchmarks.commands import COMMAND
 from corpus import Corpus
 
 KINDS = ("voices", "deepbach", "pianoroll", "features")
@@ -47,7 +48,7 @@ def main() -> None:
         theirs = timed([sys.executable, "-W", "ignore", "-c", _READ], "\0".join(paths))
         print(f"{len(paths):,} songs\n{'':12}{'seconds':>9}{'of CPU':>9}{'faster':>9}{'by CPU':>9}")
         print(f"{'pretty_midi':12}{theirs[0]:9.1f}{theirs[1]:9.1f}", flush=True)
-        command = [Path(sys.executable).with_name("corpus"), "--db", database, "export", "-j", "1"]
+        command = [COMMAND, "--db", database, "export", "-j", "1"]
         for kind in KINDS:
             clock, cpu = timed([*command, "--as", kind, "--out", out])
             print(f"{kind:12}{clock:9.1f}{cpu:9.1f}{theirs[0] / clock:9.1f}{theirs[1] / cpu:9.1f}")

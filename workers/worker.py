@@ -11,7 +11,7 @@ from typing import Any
 
 from celery.worker import state
 
-from corpus.errors import CorpusError
+from corpus.errors import CorpusError, choice
 from corpus.index.runner import STAGES
 from corpus.pool import core_count
 from corpus.progress import Progress
@@ -32,9 +32,8 @@ def run_worker(
     progress: Progress,
 ) -> None:
     """Serve until SIGTERM or Ctrl-C, or until the corpus changes to another tokenizer version."""
-    queues, concurrency = list(dict.fromkeys(queues or QUEUES)), concurrency or core_count()
-    if unknown := set(queues) - set(QUEUES):
-        raise CorpusError(f"there is no queue '{min(unknown)}'; choose from {', '.join(QUEUES)}")
+    queues = [choice("queue", name, QUEUES) for name in dict.fromkeys(queues or QUEUES)]
+    concurrency = concurrency or core_count()
     with database.read() as connection:
         reference_kinds(connection)  # refuses another version
     # A restarted container has the same host name and process id, but must not inherit tasks.

@@ -16,11 +16,9 @@ class Choice(NamedTuple):
     weights: Singles  # per output; 0 where the answer is unknown
 
 
-def fit(
-    choices: list[Choice], units: int, epochs: int, decay: float, noise: float, seed: int = 0
-) -> Network:
+def fit(choices: list[Choice], units: int, epochs: int, decay: float, noise: float) -> Network:
     """AdamW on the cross-entropy of a softmax, in which "none of them" has odds 0."""
-    random = np.random.default_rng(seed)
+    random = np.random.default_rng(0)
     centre = np.concatenate([choice.rows for choice in choices[::10]]).mean(axis=0)
     inputs, outputs = len(centre), len(choices[0].weights)
     layers = [

@@ -1,13 +1,13 @@
 """The most reused patterns, grooves, bags, rhythms and bass progressions."""
 
-from collections.abc import Collection, Generator
+from collections.abc import Generator
 from typing import NamedTuple
 
 import numpy as np
 from sqlalchemy import Connection, Table, func, select
 
 from corpus.arrays import Longs
-from corpus.errors import CorpusError
+from corpus.errors import choice
 from corpus.index import postings as p
 from corpus.index.reuse import FAMILY
 from corpus.index.runner import read_current
@@ -78,12 +78,6 @@ def most_reused(
                 break
         candidates.close()
         return _rows(connection, chosen.view, best)
-
-
-def choice(what: str, name: str, names: Collection[str]) -> str:
-    if name not in names:
-        raise CorpusError(f"'{name}' is no {what}; choose from {', '.join(names)}")
-    return name
 
 
 def chosen_families(connection: Connection, song_filter: SongFilter) -> Longs:

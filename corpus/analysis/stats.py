@@ -5,7 +5,8 @@ from functools import partial
 from typing import NamedTuple
 
 from corpus.analysis import census, gains, repetition
-from corpus.analysis.patterns import choice, most_reused
+from corpus.analysis.patterns import most_reused
+from corpus.errors import choice
 from corpus.store.database import Database
 from corpus.store.filters import SongFilter
 from corpus.store.query import Rows

@@ -9,7 +9,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from corpus.errors import CorpusError
 from corpus.export.containers import FLAT_ROWS
 from corpus.export.manifest import Manifest
 
@@ -21,10 +20,8 @@ def read_split(folder: str | os.PathLike[str], split: str = "train") -> dict[str
     """
     folder = Path(folder).expanduser()
     manifest = Manifest.read(folder)
-    if split not in manifest.splits:
-        raise CorpusError(f"{folder} has no {split} split, only {', '.join(manifest.splits)}")
     container, columns = manifest.settings["container"], dict(manifest.columns)
-    files = [folder / name for name in manifest.splits[split].files]
+    files = [folder / name for name in manifest.split(split).files]
     if container == "jsonl":
         rows = [json.loads(line) for file in files for line in file.read_bytes().splitlines()]
         return {

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field, fields
 from importlib import import_module
 from typing import Any, ClassVar, NamedTuple
 
-from corpus.errors import CorpusError
+from corpus.errors import CorpusError, choice
 from corpus.export.selection import Song
 from corpus.progress import Progress
 from corpus.store.database import Database
@@ -96,8 +96,7 @@ class Kind(ABC):
 
 def make_kind(name: str, settings: Mapping[str, Any]) -> Kind:
     """A setting of None takes its default."""
-    if name not in KINDS:
-        raise CorpusError(f"'{name}' is no kind of export; choose from {', '.join(KINDS)}")
+    choice("kind of export", name, KINDS)
     kind_class = getattr(import_module(f"corpus.export.{name}"), KINDS[name])
     given = {key: value for key, value in settings.items() if value is not None}
     known = [each.name for each in fields(kind_class) if each.init]

@@ -50,6 +50,11 @@ class Manifest:
         except (ValueError, LookupError, TypeError, AttributeError):
             raise CorpusError(f"{path} is not an export's manifest; use another folder") from None
 
+    def split(self, name: str) -> Split:
+        if name not in self.splits:
+            raise CorpusError(f"the export has no {name} split, only {', '.join(self.splits)}")
+        return self.splits[name]
+
     def to_bytes(self) -> bytes:
         return json.dumps({"format": _FORMAT} | asdict(self), indent=2).encode() + b"\n"
 

@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from corpus.arrays import Bools, Longs
-from corpus.errors import CorpusError
+from corpus.errors import choice
 from corpus.export import sounding
 from corpus.export.kind import Column, Converter, Files, Kind, Row, Skipped
 from corpus.export.playback import BAR_SHAPE, SIXTEENTHS
@@ -24,8 +24,7 @@ class PianoRoll(Kind):
     notes_per_shard: ClassVar = 500_000
 
     def __post_init__(self) -> None:
-        if self.role not in ROLES:
-            raise CorpusError(f"'{self.role}' is no role; choose from {', '.join(ROLES)}")
+        choice("role", self.role, ROLES)
 
     def columns(self) -> dict[str, Column]:
         numbers = {name: Column("int16") for name in ("measure", "channel", "program", "tempo")}

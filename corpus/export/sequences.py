@@ -34,8 +34,7 @@ class Sequences:
         manifest = Manifest.read(folder)
         if manifest.kind != "tokens":
             raise CorpusError(f"{folder} holds {manifest.kind}, not tokens")
-        if split not in manifest.splits:
-            raise CorpusError(f"{folder} has no {split} split, only {', '.join(manifest.splits)}")
+        record = manifest.split(split)
         self._arguments = folder, split, to_tensor
         self._to_tensor = to_tensor
         self.vocabulary = Vocabulary.load(folder)
@@ -43,7 +42,6 @@ class Sequences:
             self._ids: Ids = np.memmap(folder / split / FLAT_IDS, "<u2", "r")
             self._offsets: Longs = np.memmap(folder / split / FLAT_OFFSETS, "<i8", "r")
         else:
-            record = manifest.splits[split]
             self._ids = np.empty(record.counts["ids"], np.uint16)
             self._offsets = np.zeros(record.counts["rows"] + 1, np.int64)
             rows = (ids for name in record.files for ids in _read_shard(folder / name))

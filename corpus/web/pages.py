@@ -10,10 +10,10 @@ from sqlalchemy import Row
 from corpus.analysis import lineage, listings
 from corpus.analysis.clips import note_name, playable
 from corpus.analysis.grid import Grid, load_grid
-from corpus.analysis.patterns import KINDS, choice
+from corpus.analysis.patterns import KINDS
 from corpus.analysis.picture import channel_name
 from corpus.convert import Decoded
-from corpus.errors import CorpusError
+from corpus.errors import CorpusError, choice
 from corpus.store.database import Database, DatabaseError
 from corpus.store.filters import SongFilter
 from corpus.web import figures
