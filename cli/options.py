@@ -47,7 +47,6 @@ def filter_options(command: Callable[..., None]) -> Callable[..., None]:
 
     @click.option(
         "--filter",
-        "--where",
         "filters",
         multiple=True,
         metavar="CONDITIONS",

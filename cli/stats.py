@@ -48,7 +48,6 @@ def stats(corpus: Corpus, topic: str | None, where: SongFilter, output_format: s
 @click.option("--role", type=click.Choice(ROLES), help="Count only channels with this role.")
 @click.option(
     "--min-size",
-    "--min-notes",
     type=click.IntRange(min=0),
     metavar="N",
     help="The fewest notes in a pattern or groove, pitches in a bag, onsets in a rhythm, or roots "
