@@ -20,6 +20,9 @@ def print_figures(rows: Rows, bar_column: str | None, output_format: str) -> Non
         print_rows(rows.columns, rows.values, output_format)
         return
     names, values = list(rows.columns), [list(row) for row in rows.values]
+    for row in values:
+        if str(row[0]).startswith("share of"):  # the overview has a statistic to a row
+            row[1] = _percent("share", row[1])
     if bar_column:
         place = names.index(bar_column)
         longest = max((row[place] or 0 for row in values), default=0) or 1

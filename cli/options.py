@@ -39,7 +39,10 @@ def parse_measures(
         return None
     if not (match := re.fullmatch(r"(\d{1,9})(?:-(\d{1,9}))?", text)):
         raise click.BadParameter("give one measure or a range, as in 8 or 8-15")
-    return int(match[1]), int(match[2] or match[1])
+    first, last = int(match[1]), int(match[2] or match[1])
+    if last < first:
+        raise click.BadParameter(f"give the earlier measure first, as in {last}-{first}")
+    return first, last
 
 
 def filter_options(command: Callable[..., None]) -> Callable[..., None]:

@@ -3,8 +3,8 @@
 import click
 
 from corpus.api import Corpus
+from corpus.cli.bars import print_figures
 from corpus.cli.options import format_option, jobs_option
-from corpus.cli.output import print_rows
 from corpus.cli.terminal import note
 
 
@@ -26,7 +26,6 @@ def split(
     The default is 90/5/5. Songs keep the split that they have, unless you give --redraw.
     """
     in_force = corpus.split(shares, redraw=redraw, jobs=jobs)
-    rows = corpus.stats("splits")
-    print_rows(rows.columns, rows.values, output_format)
+    print_figures(corpus.stats("splits"), "share", output_format)
     hint = "" if redraw else " `corpus split --redraw` deals the stored songs anew."
     note(f"New songs are dealt to reach {in_force}.{hint}")

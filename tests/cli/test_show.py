@@ -43,3 +43,7 @@ def test_measures_can_be_chosen(location):
 
 def test_a_track_name_stays_text(location):
     assert r"\x1b[2J[bold]" in run(location, "show", "hostile").stdout
+
+
+def test_a_backward_range_of_measures_is_named_as_such(location):
+    assert "as in 4-8" in run(location, "show", 1, "--measures", "8-4").stderr
