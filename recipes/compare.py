@@ -1,9 +1,10 @@
 """Train one transformer on our tokens, on ours without references, and on REMI.
 
 Takes a folder with three `tokens` exports of the same songs: `songs` (whole), `ours` and `plain`
-(windows, with and without references). Finished runs are kept in --out and not run again.
+(windows, with and without references). A run is kept in --out, and reused for the same exports.
 """
 
+import hashlib
 import json
 import math
 import time
@@ -118,7 +119,9 @@ def main() -> None:
     data = load(options.export, options.test_songs)
     copies, phrases = data.test_copies
     print(f"{data.test_notes:,} test notes. Train has {copies:,} of their {phrases:,} phrases.\n")
-    settings = f"{data.context}-{data.test_notes}-{options.steps}-{options.samples}"
+    manifests = (options.export / name / "manifest.json" for name in ("songs", "ours", "plain"))
+    exports = hashlib.sha256(b"".join(file.read_bytes() for file in manifests)).hexdigest()[:8]
+    settings = f"{exports}-{data.test_notes}-{options.steps}-{options.samples}"
     runs: dict[str, list[dict[str, float]]] = {name: [] for name in ENCODINGS}
     for seed in range(options.seed, options.seed + options.seeds):
         for name in ENCODINGS:

@@ -1,5 +1,7 @@
 """Each recipe for a few steps."""
 
+import shutil
+
 import pytest
 
 from corpus.midi.writer import write_midi
@@ -64,3 +66,9 @@ def test_the_comparison(songs, cook, tmp_path):
     assert list(table) == ["Ours", "Ours without references", "REMI"]
     assert table["Ours"]["Ids per note"] < table["Ours without references"]["Ids per note"]
     assert all(0 < row["Without headers"] < row["Bits per note (range)"] for row in table.values())
+
+    shutil.rmtree(tmp_path / "export/plain")
+    songs.export(tmp_path / "export/plain", jobs=1, context=192, references="riff")
+    other = cook("compare", "--steps", 3, "--seeds", 1, "--test-songs", 2, "--samples", 2)
+    bits = [each["Ours without references"]["Bits per note (range)"] for each in (table, other)]
+    assert bits[0] != bits[1]  # a kept run does not answer for another export
