@@ -24,7 +24,7 @@ def pieces(score: Score, measure: int, encode: Encode) -> Iterator[Window]:
     ends_channel = np.diff(onsets.channels, append=-1) != 0
     ends_chord = ends_channel | (np.diff(onsets.steps, append=-1) != 0)
     channel_stops, chord_stops = np.flatnonzero(ends_channel) + 1, np.flatnonzero(ends_chord) + 1
-    first, reach = 0, len(onsets.steps)
+    first, size, reach = 0, 0, len(onsets.steps)
     while first < len(onsets.steps):
         later_channels = channel_stops[np.searchsorted(channel_stops, first, "right") :]
         own_chords = chord_stops[
@@ -36,28 +36,40 @@ def pieces(score: Score, measure: int, encode: Encode) -> Iterator[Window]:
         if onsets.steps[first] < _LATEST_IN_PLACE:
             ways += [(own_chords, False), (own_notes, False)]
         ways += [(own_chords, True), (own_notes, True)]
-        found = (_longest(part, onsets, first, *way, encode) for way in ways)
+        found = (_longest(part, onsets, first, size, *way, encode) for way in ways)
         stop, window = next(filter(None, found))
+        first, size = stop, stop - first
         # Trying all the rest of a long channel for each of its pieces would cost its square.
-        reach = len(onsets.steps) if stop in channel_stops else stop + 8 * (stop - first)
-        first = stop
+        reach = len(onsets.steps) if stop in channel_stops else stop + 8 * size
         yield window._replace(first_measure=measure, channels=channels[window.channels])
 
 
 def _longest(
-    part: Score, onsets: Onsets, first: int, stops: Longs, is_moved: bool, encode: Encode
+    part: Score,
+    onsets: Onsets,
+    first: int,
+    guess: int,
+    stops: Longs,
+    is_moved: bool,
+    encode: Encode,
 ) -> tuple[int, Window] | None:
-    """The piece from `first` to the furthest stop that fits, and that stop."""
+    """The piece from `first` to the furthest stop that fits, and that stop.
+
+    The search starts at `guess` notes. Doubling its stride before halving keeps the cost in
+    proportion to the piece.
+    """
     best, low, high = None, 0, len(stops)
+    middle, stride = max(int(stops.searchsorted(first + guess, "right")) - 1, 0), 1
     while low < high:
-        # Doubling before halving keeps the cost in proportion to the piece.
-        middle = min(2 * low, (low + high) // 2)
+        if not low <= middle < high:
+            middle = (low + high) // 2
         stop = int(stops[middle])
         chosen = Onsets(*(column[first:stop] for column in onsets))
         if window := _piece(part, chosen, is_moved, encode):
             best, low = (stop, window), middle + 1
         else:
             high = middle
+        middle, stride = middle + (stride if window else -stride), 2 * stride
     return best
 
 

@@ -18,7 +18,7 @@ def notes_encoded_for(count):
         ids = encode_ids(piece)
         return ids if len(ids) <= 256 else None
 
-    assert len(list(pieces(score, 0, encode))) > 5
+    assert len(list(pieces(score, 0, encode))) > max(5, len(sizes) / 4)
     return sum(sizes)
 
 
