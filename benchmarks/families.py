@@ -116,7 +116,9 @@ def report_families(files: list[File]) -> None:
     for name, chosen in (("All artists", files), ("Held-out artists", held_out)):
         precision, recall = precision_and_recall(chosen)
         print(f"{name}: {len(chosen):,} files, precision {precision:.3f}, recall {recall:.3f}")
-    print(f"Estimated precision with three times the artists: {precision_at_scale(files, 3):.3f}")
+    for factor in (3, 30):
+        estimate = precision_at_scale(files, factor)
+        print(f"Estimated precision with {factor} times the artists: {estimate:.3f}")
     print(f"Largest family: {max(Counter(file.family_id for file in files).values())} files")
 
 
