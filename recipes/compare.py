@@ -21,7 +21,8 @@ from recipes.common import make_parser, report, start
 from recipes.transformer import Ids, fit, sample, surprise
 
 ENCODINGS = {"ours": "Ours", "plain": "Ours without references", "remi": "REMI"}
-IS_FRAME = np.isin(remi.FAMILIES, ["tempo", "role", "program", "end"])
+OUR_FAMILIES = np.array([name.partition("_")[0] for name in corpus.Vocabulary().names()])
+FRAME = ["tempo", "role", "program", "end"]
 
 
 class Windows(NamedTuple):
@@ -82,11 +83,12 @@ def run(data: Data, name: str, seed: int, steps: int, samples: int) -> dict[str,
         return remi.transpose(row, random) if name == "remi" else row
 
     started = time.process_time()
-    model = fit(draw, len(remi.NAMES), data.context, steps)
+    families = remi.FAMILIES if name == "remi" else OUR_FAMILIES
+    model = fit(draw, len(families), data.context, steps)
     seconds = time.process_time() - started
     nats = [surprise(model, [row], data.context)[0, : len(row) - 1].cpu().numpy() for row in test]
     bits = np.concatenate(nats, dtype=float) / math.log(2) / data.test_notes
-    is_frame = IS_FRAME[np.concatenate([row[1:] for row in test])]
+    is_frame = np.isin(families, FRAME)[np.concatenate([row[1:] for row in test])]
     if name == "remi":
         pieces = [np.array(remi.pitched_onsets(s)) for s in sample(model, samples, data.context)]
     else:

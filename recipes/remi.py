@@ -1,8 +1,8 @@
 """REMI of the same onsets as our tokens, to compare with.
 
-It borrows our vocabulary, so that one model fits both, and our header and barlines, so that both
-say the same. A measure is its onsets in order of time: `t` for a new position, `ch` for a change
-of channel, then `pitch` or `drum`.
+It has ids for every drum and channel, and our header and barlines, so that both say the same.
+A measure is its onsets in order of time: `t` for a new position, `ch` for a change of channel,
+then `pitch` or `drum`.
 """
 
 from collections import defaultdict
@@ -11,11 +11,13 @@ from typing import Any
 
 import numpy as np
 
-import corpus
 from recipes.transformer import END, START, Ids
 
-NAMES = corpus.Vocabulary().names()
-FAMILIES = np.array([name.partition("_")[0] for name in NAMES])
+# `pad`, `start` and `end` have the same ids as ours.
+_SIZES = dict.fromkeys(["pad", "start", "end", "bar", "more"], 1)
+_SIZES |= {"tempo": 192, "role": 5, "program": 128, "meter": 112, "cut": 48}
+_SIZES |= {"t": 96, "ch": 32, "pitch": 128, "drum": 128}
+FAMILIES = np.repeat(list(_SIZES), list(_SIZES.values()))
 IDS = {str(family): np.flatnonzero(family == FAMILIES).tolist() for family in set(FAMILIES)}
 [BAR], [MORE] = IDS["bar"], IDS["more"]
 DRUMS, LOWEST_TEMPO, STEPS_PER_WHOLE = 0, 4, 96
@@ -63,7 +65,7 @@ def _window(score: Any, body: list[int]) -> Ids:
     """The header lists the channels that sound, which are then numbered from 0."""
     channels = sorted(token - IDS["ch"][0] for token in set(body).intersection(IDS["ch"]))
     header = [START, *spell("tempo", score.tempo - LOWEST_TEMPO)]
-    renumbered = np.arange(len(NAMES))
+    renumbered = np.arange(len(FAMILIES))
     for number, channel in enumerate(channels):
         header += IDS["role"][score.roles[channel]], IDS["program"][score.programs[channel]]
         renumbered[IDS["ch"][channel]] = IDS["ch"][number]

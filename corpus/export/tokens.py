@@ -23,7 +23,7 @@ from corpus.store.blobs import stream_ids
 from corpus.tokenizer import vocabulary as v
 from corpus.tokenizer.model import KINDS, known_kinds
 
-_SONGS_FOR_MERGES = 2_048
+_SONGS_FOR_MERGES = 4_096
 
 
 @dataclass(frozen=True)

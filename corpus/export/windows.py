@@ -96,7 +96,10 @@ class Cutter:
             room = int(self._piece_sizes[ids[:room]].sum())
         barlines = _OPENS_MEASURE[base_ids[: room + 1]].nonzero()[0]
         for kept in range(len(barlines) - 1, 0, -1):
-            shorter = base_ids[: barlines[kept] + 1].copy()
+            stop = barlines[kept]
+            while base_ids[stop - 1] == v.MORE_ID:  # of a far measure reference
+                stop -= 1
+            shorter = base_ids[: stop + 1].copy()
             shorter[-1] = v.END_ID
             ids = self.vocabulary.merge(shorter)
             if len(ids) <= self.context:

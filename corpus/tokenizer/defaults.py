@@ -1,34 +1,28 @@
-"""Words that go without saying, and so cost no id. Text spells them out all the same.
+"""Words that go without saying, and so cost no id or a commoner one. Text spells them all out.
 
-They are the next channel's marker, a channel's unchanged `oct`, a pattern's `s_0`, and `t_0.00`
-before a `ts`. The following word gives each of them away, whatever the music.
+Without an id are the marker of the channel that is due, a channel's unchanged `oct`, a pattern's
+`s_0`, and `t_0.00` before a `ts`. The following word gives each of them away, whatever the music.
+Short forms count from the context, so that BPE meets the same ids in different songs.
 """
-
-from typing import Any, TypeAlias
 
 import numpy as np
 
 from corpus.arrays import Ints, Longs
 from corpus.kernel import lean_kernel, subkernel
 from corpus.limits import MAX_CHANNELS
-from corpus.score.model import BASS
 from corpus.tokenizer import vocabulary as v
+from corpus.tokenizer.context import FRESH_CONTEXT, Context, due_channel, due_lane, note_word
 from corpus.tokenizer.model import ABSENT
 from corpus.tokenizer.spelling import MAX_VALUE, MIN_VALUE, read_id, split_word, word
 
-Context: TypeAlias = Any
-CONTEXT = np.dtype(
-    [
-        ("last", np.int32),  # the family of the last word
-        ("channel_count", np.int32),
-        ("bass_channel", np.int32),
-        ("channel", np.int32),
-        ("has_onset", np.int32),  # in this cell or lane
-        ("octs", np.int32, MAX_CHANNELS),  # each channel's last `oct` word
-    ]
-)
-FRESH_CONTEXT = np.array([(v.PAD, 0, ABSENT, ABSENT, False, ABSENT)], CONTEXT)
 _MOST_WORDS_PER_ID = 3
+
+_FULL_FAMILIES = np.arange(v.FAMILY_COUNT)
+_FULL_FAMILIES[list(v.SHORT_FORMS)] = list(v.SHORT_FORMS.values())
+_SHORT_FAMILIES = np.arange(v.FAMILY_COUNT)
+_SHORT_FAMILIES[list(v.SHORT_FORMS.values())] = list(v.SHORT_FORMS)
+# A family with one id takes no `more`.
+HIGHEST_OFFSETS = np.where(v.HIGHEST > v.LOWEST, MAX_VALUE, 0)
 
 
 @subkernel
@@ -48,30 +42,44 @@ def implied_word(context: Context, family: int) -> int:
         return word(v.CHANNEL, 0) if channel == ABSENT else ABSENT
     if family == v.BASS_NOTE:
         return word(v.CHANNEL, context.bass_channel) if channel < context.bass_channel else ABSENT
-    if family in (v.OCT, v.ROOT, v.REL, v.HARMONY) or v.REPEAT <= family <= v.TRANSPOSE:
-        return word(v.CHANNEL, channel + 1)
-    return ABSENT
+    if family in (v.OCT, v.ROOT, v.REL, v.HARMONY):
+        above = max(channel, context.kit_channel, context.bass_channel) + 1
+    elif v.REPEAT <= family <= v.TRANSPOSE:
+        above = channel + 1
+    else:
+        return ABSENT
+    return word(v.CHANNEL, due_channel(context, above))
 
 
 @subkernel
-def note_word(context: Context, family: int, value: int) -> None:
-    context.last = family
-    if family in (v.TIME, v.CHANNEL, v.DRUM):
-        context.has_onset = family == v.TIME
-    if family == v.CHANNEL:
-        context.channel = value
-    elif family in (v.BAR, v.MEASURE):
-        context.channel = ABSENT
-    elif family == v.OCT and 0 <= context.channel < MAX_CHANNELS:
-        context.octs[context.channel] = word(family, value)
-    elif family == v.ROLE:
-        if value == BASS:
-            context.bass_channel = context.channel_count
-        context.channel_count += 1
+def full_form(context: Context, family: int) -> tuple[int, int]:
+    """The family that an id's family stands for, and the value from which it counts."""
+    if family == v.FIRST_NOTE and context.last in (v.TIME, v.TIME_SHIFT):
+        return v.NOTE, -context.place
+    if family < v.UP:
+        return family, 0
+    origin = context.distance
+    if family == v.UP:
+        if context.last not in (v.ROOT, v.REL):
+            return v.MORE, 0  # which is no word, so no rule allows it
+        origin = context.rel
+    elif family == v.SKIP:
+        origin = context.channel + 1
+    elif family == v.NEXT_DRUM:
+        origin = due_lane(context)
+    return _FULL_FAMILIES[family], origin
+
+
+@subkernel
+def _short_form(context: Context, family: int, value: int, following: int) -> int:
+    short = v.FIRST_NOTE if family == following == v.NOTE else _SHORT_FAMILIES[family]
+    full, origin = full_form(context, short)
+    is_short = full == family and v.LOWEST[short] <= value - origin <= HIGHEST_OFFSETS[short]
+    return word(short, value - origin) if is_short else word(family, value)
 
 
 def abbreviate(words: Ints) -> Ints:
-    """Drop, in place, the words that go without saying."""
+    """Drop or shorten, in place, the words that go without saying."""
     return words[: _abbreviate(words, FRESH_CONTEXT.copy())]
 
 
@@ -85,7 +93,7 @@ def _abbreviate(words: Ints, contexts: np.ndarray) -> int:
         # Without its `oct`, a bag would run into one that ends the cell before.
         is_divider = family == v.OCT and last_kept in (v.OCT, v.ROOT, v.REL)
         if is_divider or implied_word(context, following) != packed:
-            words[count], last_kept = packed, family
+            words[count], last_kept = _short_form(context, family, value, following), family
             count += 1
         note_word(context, family, value)
     return count
@@ -105,7 +113,8 @@ def _expand(ids: Longs, contexts: np.ndarray, words: Ints) -> int:
             more_count += 1
             continue
         family, value = read_id(token, more_count)
-        value, more_count, implied = min(max(value, MIN_VALUE), MAX_VALUE), 0, 0
+        family, origin = full_form(context, family)
+        value, more_count, implied = min(max(origin + value, MIN_VALUE), MAX_VALUE), 0, 0
         while implied != ABSENT:
             implied = implied_word(context, family)
             words[count] = word(family, value) if implied == ABSENT else implied

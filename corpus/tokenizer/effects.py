@@ -3,7 +3,7 @@
 from corpus.kernel import subkernel
 from corpus.score.model import BASS, DRUMS
 from corpus.tokenizer import vocabulary as v
-from corpus.tokenizer.defaults import note_word
+from corpus.tokenizer.context import note_word
 from corpus.tokenizer.model import ABSENT
 from corpus.tokenizer.pitch import full_measure_steps
 from corpus.tokenizer.runs import close_cells, close_lanes, close_measures, load_harmony

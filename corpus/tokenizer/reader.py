@@ -6,7 +6,8 @@ from corpus.arrays import Longs
 from corpus.kernel import lean_kernel, subkernel
 from corpus.score.model import Score
 from corpus.tokenizer import vocabulary as v
-from corpus.tokenizer.defaults import FRESH_CONTEXT, implied_word
+from corpus.tokenizer.context import FRESH_CONTEXT
+from corpus.tokenizer.defaults import HIGHEST_OFFSETS, full_form, implied_word
 from corpus.tokenizer.effects import apply_word
 from corpus.tokenizer.model import ABSENT
 from corpus.tokenizer.rules import NONE, RULES, Range, allowed_values, boundary_values, is_finished
@@ -60,7 +61,9 @@ class Reader:
         state = self.state
         more_count = int(state["more_count"])
         family, value = read_id(token, more_count)
-        if more_count and (family <= v.MORE or family == v.ROLE or not is_spelt(token, 1)):
+        if more_count and (
+            not v.FAMILIES[family].format or family == v.ROLE or not is_spelt(token, 1)
+        ):
             return f"`{word_text(*read_id(token, 0))}` cannot come after `more`: {RULES[v.MORE]}"
         name = word_text(family, value)
         if self.has_ended:
@@ -99,19 +102,23 @@ def try_word(
     """
     # Strict reading stops at an error, so it has no implied words to take back.
     place, needs_trial = OWN, may_abandon or value == NO_VALUE
+    full, origin = full_form(states[OWN].context, family)
     while True:
         state = states[place]
-        implied = implied_word(state.context, family)
-        next_family, next_value = (family, value) if implied == ABSENT else split_word(implied)
+        implied = implied_word(state.context, full)
+        next_family, next_value = (full, value) if implied == ABSENT else split_word(implied)
         lowest, highest = allowed_values(state, song, next_family)
-        if may_abandon and _is_in_song(state) and family in (v.END, v.BAR, v.MEASURE, v.CHANNEL):
-            lowest, highest = boundary_values(state, family)
+        if may_abandon and _is_in_song(state) and full in (v.END, v.BAR, v.MEASURE, v.CHANNEL):
+            lowest, highest = boundary_values(state, full)
+        if implied == ABSENT and full != family:
+            lowest = max(lowest - origin, v.LOWEST[family])
+            highest = min(highest - origin, HIGHEST_OFFSETS[family])
         if not lowest <= next_value <= highest:
             return (lowest, highest) if implied == ABSENT else NONE
         target = _TRIAL if implied != ABSENT and needs_trial else OWN
         if target != place:
             states[target], place = state, target
-        apply_word(states[place], song, next_family, next_value)
+        apply_word(states[place], song, next_family, next_value + origin * (implied == ABSENT))
         if implied == ABSENT:
             return lowest, highest
 
@@ -143,7 +150,7 @@ def read_ids(states: np.ndarray, songs: np.ndarray, ids: Longs, is_lenient: np.b
         elif not is_read:
             skipped, state.more_count = skipped + more_count + 1, 0
         else:
-            if family in (v.END, v.BAR, v.MEASURE, v.CHANNEL):
+            if family in (v.END, v.BAR, v.MEASURE, v.CHANNEL, v.SKIP):
                 skipped, unfinished = skipped + unfinished, 0
             unfinished = 0 if is_finished(state) else unfinished + more_count + 1
     return skipped if is_lenient else len(ids)

@@ -62,6 +62,12 @@ RULES = {
     v.LENGTH: "a length follows a reference, and source and target do not overlap",
     v.SEMITONES: f"a transposition ends a run of at least {v.MIN_TRANSPOSED_LENGTH} measures",
     v.OCTAVES: "an octave ends a doubling",
+    v.UP: "a step up follows a note of a bag, within the pitch range",
+    v.SKIP: "it passes over some of the header's channels, after a finished cell",
+    v.NEXT_DRUM: "it opens the next lane that is due, so there must be one",
+    **dict.fromkeys(
+        (v.SAME_REPEAT, v.SAME_PATTERN, v.SAME_HARMONY), f"{_REACH} as far back as the last one"
+    ),
 }
 
 

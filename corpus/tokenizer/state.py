@@ -9,7 +9,7 @@ import numpy as np
 
 from corpus.limits import MAX_CHANNELS, MAX_MEASURES, MAX_NOTES
 from corpus.score.model import MAX_MEASURE_STEPS, PITCH_COUNT
-from corpus.tokenizer.defaults import CONTEXT
+from corpus.tokenizer.context import CONTEXT
 
 State: TypeAlias = Any
 Song: TypeAlias = Any

@@ -13,7 +13,7 @@ from corpus.score.model import MIN_TEMPO, ROLES, STEPS_PER_QUARTER
 
 MAX_DISTANCE = 128
 MAX_LENGTH = 64
-SINGLE_CELL_REACH = 48  # how far back a reference of length 1 may point
+SINGLE_CELL_REACH = 64  # how far back a reference of length 1 may point
 MIN_TRANSPOSED_LENGTH = 4
 DENOMINATOR_COUNT = 7
 
@@ -58,28 +58,44 @@ TEMPO = _family("tempo", MIN_TEMPO, 195, str)
 ROLE = _family("role", 0, len(ROLES) - 1, ROLES.__getitem__)
 PROGRAM = _family("program", 0, 127, str)
 PITCH = _family("pitch", 0, 127, str)
-METER = _family("meter", 0, 16 * DENOMINATOR_COUNT - 1, _meter)
-CUT = _family("cut", 1, 48, _quarters)
-CHANNEL = _family("ch", 0, 31, str)
-OCT = _family("oct", -11, 11, str)
+METER = _family("meter", 0, 8 * DENOMINATOR_COUNT - 1, _meter)
+CUT = _family("cut", 1, 24, _quarters)
+CHANNEL = _family("ch", 0, 15, str)
+OCT = _family("oct", -6, 6, str)
 ROOT = _family("root", -24, 24, _signed)
-REL = _family("rel", -36, 36, str)
+REL = _family("rel", -24, 24, str)
 FIRST_NOTE = _family("s", 0, 15, str)
 NOTE = _family("n", -16, 16, _signed)
 BASS_NOTE = _family("bass", -24, 24, _signed)
-DRUM = _family("drum", 0, 127, str)
+DRUM = _family("drum", 0, 87, str)
 TIME = _family("t", 0, 95, _quarters)
 TIME_SHIFT = _family("ts", 1, 96, _quarters)
-MEASURE = _family("measure", 1, MAX_DISTANCE, str)
-REPEAT = _family("repeat", 1, MAX_DISTANCE, str)
-DOUBLE = _family("double", 0, 31, str)
-RIFF = _family("riff", 1, MAX_LENGTH, str)
-TRANSPOSE = _family("transpose", MIN_TRANSPOSED_LENGTH, 64, str)
-PATTERN = _family("pattern", 1, MAX_DISTANCE, str)
-HARMONY = _family("harmony", 1, MAX_DISTANCE, str)
+MEASURE = _family("measure", 1, 32, str)
+REPEAT = _family("repeat", 1, 96, str)
+DOUBLE = _family("double", 0, 15, str)
+RIFF = _family("riff", 1, 32, str)
+TRANSPOSE = _family("transpose", MIN_TRANSPOSED_LENGTH, 16, str)
+PATTERN = _family("pattern", 1, 64, str)
+HARMONY = _family("harmony", 1, 64, str)
 LENGTH = _family("len", 2, MAX_LENGTH, str)
-SEMITONES = _family("semitones", -24, 24, _signed)
-OCTAVES = _family("octaves", -10, 10, _signed)
+SEMITONES = _family("semitones", -12, 12, _signed)
+OCTAVES = _family("octaves", -3, 3, _signed)
+UP = _family("up", 1, 24, str)
+SKIP = _family("skip", 0, 15, str)
+NEXT_DRUM = _family("drum_next")
+SAME_REPEAT = _family("repeat_same")
+SAME_PATTERN = _family("pattern_same")
+SAME_HARMONY = _family("harmony_same")
+
+# Ids that stand for a word of another family, given the words before. See `defaults`.
+SHORT_FORMS = {
+    UP: REL,
+    SKIP: CHANNEL,
+    NEXT_DRUM: DRUM,
+    SAME_REPEAT: REPEAT,
+    SAME_PATTERN: PATTERN,
+    SAME_HARMONY: HARMONY,
+}
 FAMILY_COUNT = len(FAMILIES)
 
 LOWEST = np.array([family.lowest for family in FAMILIES])

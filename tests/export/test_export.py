@@ -112,7 +112,7 @@ def test_references_can_be_left_out(lakh, tmp_path, context):
         for row in [] if context else rows:
             stored = decode(lakh.token_ids(row["song_id"]))
             assert decode(row["input_ids"]).score.same_as(stored.score)
-    assert used["riff,repeat"] - used["none"] == {"repeat", "riff", "len"}
+    assert used["riff,repeat"] - used["none"] == {"repeat", "repeat_same", "riff", "len"}
     assert not used["none"] & {"measure", "double", "transpose", "pattern", "harmony"}
 
 

@@ -40,6 +40,14 @@ def test_windows_overlap_by_the_measures_asked_for_but_at_most_half():
             assert shared == min(overlap, one.measure_count // 2)
 
 
+def test_a_window_can_end_before_a_far_measure_reference():
+    score = song(melody=melody(40) * 2)
+    ids = encode_ids(score)
+    assert v.MORE_ID in ids[-5:-1]
+    for context in range(len(ids) - 3, len(ids)):
+        assert cut(score, context)[0].measure_count == 40
+
+
 def test_a_long_silence_gives_no_window():
     windows = cut(song(melody=melody(1) + [{}] * 900 + melody(1)), MIN_CONTEXT)
     assert len(windows) == 2

@@ -33,6 +33,10 @@ BASS, CHORDS = [{0: 36}], [{0: 60, 3: 64}]
         (FIRST + "bar ch_0 repeat_1_2", "do not overlap"),
         (FIRST + "end bar", "comes after `end`"),
         ("start tempo_120 role_bass program_0 role_drums", "drums come first"),
+        (HEADER + "bar up_3", "position 8: `up_3` cannot come after `bar`"),
+        (HEADER + "bar skip_2", "position 8: `skip_2` is outside `skip_0` to `skip_1`"),
+        (FIRST + "bar repeat_same", "as far back as the last one"),
+        ("start tempo_120 role_drums program_0 bar drum_next", "there must be one"),
         ("start more role_bass", "position 2"),
     ],
 )

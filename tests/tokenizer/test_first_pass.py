@@ -4,11 +4,16 @@ import pytest
 from corpus.tokenizer import ir_table
 from corpus.tokenizer.encoder import encode, encode_ids
 from corpus.tokenizer.hashing import ir_id
+from corpus.tokenizer.model import KINDS
 from corpus.tokenizer.text import parse_ir, to_words
 from corpus.tokenizer.vocabulary import token_names
 from tests.tokenizer.music import measures_of, song
 
 C2 = [{0: 36}]
+
+
+def names_of(score, kinds=KINDS):
+    return " ".join(np.array(token_names())[encode_ids(score, kinds)])
 
 
 def test_a_whole_sequence():
@@ -21,12 +26,45 @@ def test_a_whole_sequence():
 def test_words_that_go_without_saying_cost_no_id():
     melody = [{0: 64, 1: 64}, {2: 65, 3: 62}, {2: 60, 3: 62}]
     score = song(drums=[{}, {0: 35, 2: 35}], bass=[{0: 36}, {}, {0: 36}], melody=melody)
-    names = np.array(token_names())[encode_ids(score, [])]
-    assert " ".join(names).endswith(
+    assert names_of(score, []).endswith(
         "bar meter_4/4 bass_+0 t_0.00 oct_2 rel_4 ts_1.00 "
-        "bar drum_35 ts_2.00 ch_2 more root_+2 rel_3 s_1 t_2.00 n_-1 ts_1.00 "
-        "bar bass_+0 t_0.00 rel_0 rel_2 t_2.00 n_+1 ts_1.00 end"
+        "bar drum_35 ts_2.00 more root_+2 up_3 s_1 t_2.00 n_-1 ts_1.00 "
+        "bar bass_+0 t_0.00 rel_0 up_2 t_2.00 n_+1 ts_1.00 end"
     )
+
+
+def test_a_marker_is_needed_only_for_a_channel_that_is_not_due():
+    held, moving = [{0: 48}] * 3 + [{}, {}], [{1: 60}, {2: 60}, {3: 60}, {}, {0: 60}]
+    assert names_of(song(chords=held, melody=moving), ["riff"]).endswith(
+        "bar riff_2 rel_0 t_2.00 bar rel_0 t_3.00 bar bar skip_1 root_+12 t_0.00 end"
+    )
+
+
+def test_the_lane_that_is_due_is_not_named():
+    kit = [{0: 36, 1: 38, 2: 42}, {0: 36, 2: 38, 3: 46}, {0: 36, 3: 38, 1: 46}]
+    assert names_of(song(drums=kit), []).endswith(
+        "bar drum_next t_0.00 drum_next t_2.00 drum_46 t_3.00 "
+        "bar drum_next t_0.00 drum_next t_3.00 drum_next t_1.00 end"
+    )
+
+
+def test_a_later_chord_names_its_place_and_a_later_note_its_step():
+    score = song(chords=[{0: (48, 55), 1: (52, 55), 2: 48}])
+    assert names_of(score).endswith(
+        "root_+0 up_4 up_3 n_+2 t_0.00 s_1 n_+1 ts_1.00 n_-1 ts_1.00 end"
+    )
+
+
+def test_a_distance_is_not_stated_twice_in_a_row():
+    def twice(pitch):
+        return [
+            {0: pitch, 1: pitch + 2, 3: pitch},
+            {2: pitch + 5},
+            {0: pitch, 1: pitch + 2, 3: pitch},
+        ]
+
+    score = song(bass=twice(36), melody=twice(61))
+    assert names_of(score, ["repeat"]).endswith("bar repeat_2 repeat_same end")
 
 
 def test_scale_in_eighths():

@@ -107,7 +107,7 @@ def test_deterministic_whatever_came_before(seed, other_seed):
 def test_the_vocabulary_is_fixed():
     names = v.token_names()
     assert len(set(names)) == v.SIZE <= 2048
-    assert hashlib.sha256(" ".join(names).encode()).hexdigest()[:16] == "5da0727bd21bf3ea"
+    assert hashlib.sha256(" ".join(names).encode()).hexdigest()[:16] == "0c0531be165f6a23"
 
 
 def test_laws_on_real_songs(real_scores):

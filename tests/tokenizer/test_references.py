@@ -83,7 +83,7 @@ def test_bass_chain_resumes_from_the_last_decoded_note():
     assert last_channel(score)[2:] == ["repeat_2_1", "bass_+2 t_0.00"]
 
 
-@pytest.mark.parametrize(("distance", "is_referenced"), [(48, True), (49, False)])
+@pytest.mark.parametrize(("distance", "is_referenced"), [(64, True), (65, False)])
 def test_a_single_cell_does_not_reach_far(distance, is_referenced):
     score = song(drums=ever_new(distance + 1), bass=[BASS[0], *[{}] * (distance - 1), BASS[0]])
     assert (last_channel(score)[-1] == f"repeat_{distance}_1") == is_referenced
