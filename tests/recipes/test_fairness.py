@@ -5,7 +5,7 @@ from importlib import import_module
 import numpy as np
 import pytest
 
-from corpus import decode
+from corpus import Vocabulary, decode
 
 
 def test_the_transformer_is_causal_and_its_cache_changes_nothing(torch):
@@ -31,7 +31,15 @@ def test_remi_by_hand():
     header = "start tempo_120 role_drums program_0 role_bass program_33"
     ours = "pitch_36 bar meter_3/4 drum_35 t_0.00 ts_2.00 bass_+0 t_0.00 bar bass_+5 t_1.00 end"
     windows = list(remi.windows(decode(f"{header} {ours}").score, 17))
-    assert [" ".join(remi.NAMES[token] for token in window) for window in windows] == [
+    ours_by_family = {family: [] for family in remi.IDS}
+    for name in Vocabulary().names():
+        ours_by_family.get(name.partition("_")[0], []).append(name)
+    names = {
+        t: name
+        for f, ids in remi.IDS.items()
+        for t, name in zip(ids, ours_by_family[f], strict=False)
+    }
+    assert [" ".join(names[token] for token in window) for window in windows] == [
         f"{header} bar meter_3/4 t_0.00 ch_0 drum_35 ch_1 pitch_36 t_2.00 ch_0 drum_35 end",
         "start tempo_120 role_bass program_33 bar meter_3/4 t_1.00 ch_0 pitch_41 end",
     ]
