@@ -11,6 +11,8 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -38,6 +40,14 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
 event.register("numba:compile", _CompileNotice())
 
 
+class _QuickCache(FunctionCache):  # type: ignore[misc]
+    """Numba's own imports its whole compiler first, which takes longer than most commands."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        rtsys.initialize(target_context)
+        return self._load_overload(sig, target_context)
+
+
 def kernel(function: Function) -> Function:
     """Compile a function on first use, and keep the machine code on disk."""
     return _compile(function)
@@ -57,16 +67,32 @@ def subkernel(function: Function) -> Function:
     return cast(Function, jit(function))
 
 
+def allocating(function: Function) -> Function:
+    """A part of a kernel that allocates arrays. It leaves the loops over them to subkernels.
+
+    Joining such parts in one kernel spares a song some hundred calls to NumPy.
+    """
+    return cast(Function, register_jitable(error_model="numpy", no_cfunc_wrapper=True)(function))
+
+
 def _compile(function: Function, **options: bool) -> Function:
     users_folder = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = str(cache_folder(Path(inspect.getfile(function)).parent))
     try:
-        jit = numba.njit(
-            cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options
-        )
-        return cast(Function, jit(function))
+        jit = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
+        dispatcher: Any = jit(function)
+        dispatcher._cache = _QuickCache(function)
+        return cast(Function, dispatcher)
     finally:
         numba.config.CACHE_DIR = users_folder
+
+
+@subkernel
+def fill(array: Any, value: int) -> None:
+    """With `np.empty`, this compiles in a fraction of the time of `np.zeros` and `np.full`."""
+    flat = array.flat
+    for place in range(array.size):
+        flat[place] = value
 
 
 @cache

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from corpus.arrays import Bytes
 from corpus.errors import RejectedFile
-from corpus.kernel import lean_kernel
+from corpus.kernel import lean_kernel, subkernel
 from corpus.limits import MAX_NOTES
 from corpus.midi import repairs
 from corpus.midi.messages import big_endian
@@ -82,7 +82,7 @@ def scan_chunks(
         scan.repairs |= repairs.WRONG_TRACK_COUNT
 
 
-@lean_kernel
+@subkernel
 def _go_to_track(data: Bytes, scan: Row, stated_tracks: int) -> bool:
     """Skip to the next track, if the song has one."""
     start = scan.position
@@ -103,22 +103,22 @@ def _go_to_track(data: Bytes, scan: Row, stated_tracks: int) -> bool:
     return bool(scan.position + CHUNK_HEAD_BYTES <= len(data))
 
 
-@lean_kernel
+@subkernel
 def _tag(data: Bytes, position: int) -> int:
     return big_endian(data, position, position + 4) if position + 4 <= len(data) else 0
 
 
-@lean_kernel
+@subkernel
 def _stated_stop(data: Bytes, chunk: int) -> int:
     return chunk + CHUNK_HEAD_BYTES + _tag(data, chunk + 4)
 
 
-@lean_kernel
+@subkernel
 def _is_boundary(data: Bytes, position: int) -> bool:
     return bool(position == len(data) or _tag(data, position) == _TRACK_TAG)
 
 
-@lean_kernel
+@subkernel
 def _find_track(data: Bytes, start: int) -> int:
     window = 0
     for position in range(start, len(data)):

@@ -4,7 +4,7 @@ Each function returns an event as (kind, MIDI channel, value), and most are IRRE
 """
 
 from corpus.arrays import Bytes
-from corpus.kernel import lean_kernel
+from corpus.kernel import subkernel
 from corpus.midi import repairs
 from corpus.midi.records import (
     CHANNELS_PER_PORT,
@@ -27,7 +27,7 @@ ROLAND, YAMAHA, UNIVERSAL = 0x41, 0x43, 0x7E
 MAX_DENOMINATOR_EXPONENT = MAX_DENOMINATOR.bit_length() - 1
 
 
-@lean_kernel
+@subkernel
 def big_endian(data: Bytes, start: int, stop: int) -> int:
     value = 0
     for position in range(start, stop):
@@ -35,7 +35,7 @@ def big_endian(data: Bytes, start: int, stop: int) -> int:
     return value
 
 
-@lean_kernel
+@subkernel
 def read_meta(
     data: Bytes, kind: int, start: int, length: int, scan: Row, track: Row
 ) -> tuple[int, int, int]:
@@ -62,7 +62,7 @@ def read_meta(
     return IRRELEVANT, 0, 0
 
 
-@lean_kernel
+@subkernel
 def read_sysex(data: Bytes, start: int, length: int, scan: Row) -> tuple[int, int, int]:
     """Pick out the resets, and the messages that turn a part into drums or back."""
     if length >= 4 and data[start] == UNIVERSAL and data[start + 2] == 0x09:  # GM on or off

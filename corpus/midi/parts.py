@@ -4,7 +4,7 @@ import numpy as np
 
 from corpus.arrays import Ints, Longs
 from corpus.errors import RejectedFile
-from corpus.kernel import lean_kernel
+from corpus.kernel import lean_kernel, subkernel
 from corpus.limits import MAX_CHANNELS
 from corpus.midi.model import Notes
 from corpus.midi.records import FOREVER, NONE, PART, RECENT, Row, Rows
@@ -66,7 +66,7 @@ def _assign_parts(notes: Rows, sounds: Rows, order: Longs, recents: Rows, parts:
     return part_count
 
 
-@lean_kernel
+@subkernel
 def _look_up_sound(note: Row, sounds: Rows, order: Longs, recent: Row) -> bool:
     """Remember a note's program and how long that holds. Tell whether the note is a drum."""
     low, high = 0, len(order)
@@ -85,7 +85,7 @@ def _look_up_sound(note: Row, sounds: Rows, order: Longs, recent: Row) -> bool:
     return bool(sounds[order[low]].is_drum)
 
 
-@lean_kernel
+@subkernel
 def _open_part(part: Row, note: Row, program: int, is_drum: bool) -> None:
     part.rank = note.track << 16 | note.channel << 1 | is_drum
     part.track = note.track

@@ -3,7 +3,7 @@
 import numpy as np
 
 from corpus.arrays import Longs
-from corpus.kernel import lean_kernel
+from corpus.kernel import lean_kernel, subkernel
 from corpus.midi.records import (
     BANK,
     CHANNEL,
@@ -51,7 +51,7 @@ def _follow_events(events: Rows, order: Longs, standards: int, channels: Rows, s
     return count
 
 
-@lean_kernel
+@subkernel
 def _apply(event: Row, number: int, channel: Row, standards: int) -> bool:
     """Change a channel as a synthesizer would. Tell whether it now sounds different."""
     program, is_drum = channel.program, channel.is_drum
@@ -69,7 +69,7 @@ def _apply(event: Row, number: int, channel: Row, standards: int) -> bool:
     return bool(channel.program != program or channel.is_drum != is_drum)
 
 
-@lean_kernel
+@subkernel
 def _selects_drums(channel: Row, standards: int) -> bool:
     """A bank has its special meaning only under its own standard, which is GM2 by default."""
     if standards & XG and channel.bank >= XG_EFFECTS_BANK:
@@ -79,7 +79,7 @@ def _selects_drums(channel: Row, standards: int) -> bool:
     return bool(channel.drum_mode)
 
 
-@lean_kernel
+@subkernel
 def _record(sound: Row, number: int, channel: Row, tick: np.int64) -> None:
     sound.tick = tick
     sound.channel = number

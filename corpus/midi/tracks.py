@@ -3,7 +3,7 @@
 import numpy as np
 
 from corpus.arrays import Bytes
-from corpus.kernel import lean_kernel
+from corpus.kernel import subkernel
 from corpus.limits import MAX_NOTES
 from corpus.midi import repairs
 from corpus.midi.messages import END_OF_TRACK, read_meta, read_sysex
@@ -17,7 +17,7 @@ KEY_COUNT = 16 * 128
 _HUGE = 1 << 40
 
 
-@lean_kernel
+@subkernel
 def scan_track(
     data: Bytes, stop: int, scan: Row, track: Row, keys: Rows, notes: Rows, events: Rows
 ) -> bool:
@@ -62,19 +62,19 @@ def scan_track(
     return not fault
 
 
-@lean_kernel
+@subkernel
 def _byte(data: Bytes, position: int) -> int:
     # An unsigned index spares the test for a negative one, here and below.
     byte: int = data[np.uint64(position)] + 0
     return byte
 
 
-@lean_kernel
+@subkernel
 def _key(keys: Rows, status: int, pitch: int) -> Row:
     return keys[np.uint64((status & 0xF) << 7 | pitch)]
 
 
-@lean_kernel
+@subkernel
 def _read_quantity(data: Bytes, position: int, stop: int) -> tuple[int, int]:
     """A variable-length number and the position after it, which is past `stop` if it is cut."""
     if position < stop and _byte(data, position) < 0x80:
@@ -90,7 +90,7 @@ def _read_quantity(data: Bytes, position: int, stop: int) -> tuple[int, int]:
     return value, stop + 1
 
 
-@lean_kernel
+@subkernel
 def _find_payload(data: Bytes, position: int, stop: int, status: int) -> tuple[int, int]:
     """Where the bytes after a status begin and end. A meta event's begin with its type."""
     if status < SYSEX:
@@ -107,7 +107,7 @@ def _find_payload(data: Bytes, position: int, stop: int, status: int) -> tuple[i
     return position, position + (1 if TIME_CODE <= status <= SONG_SELECT else 0)
 
 
-@lean_kernel
+@subkernel
 def _queue(key: Row, row: int, first_note: int, notes: Rows) -> None:
     """Put a note behind those that sound on its key. Notes before `first_note` are not ours."""
     if key.oldest >= first_note:
@@ -117,7 +117,7 @@ def _queue(key: Row, row: int, first_note: int, notes: Rows) -> None:
     key.latest = row
 
 
-@lean_kernel
+@subkernel
 def _release(key: Row, tick: int, first_note: int, notes: Rows) -> None:
     if key.oldest >= first_note:
         note = notes[np.uint64(key.oldest)]
@@ -125,7 +125,7 @@ def _release(key: Row, tick: int, first_note: int, notes: Rows) -> None:
         key.oldest = note.next_strike
 
 
-@lean_kernel
+@subkernel
 def _add_note(status: int, pitch: int, velocity: int, tick: int, scan: Row, notes: Rows) -> None:
     note = notes[np.uint64(scan.note_count)]
     scan.note_count += 1
@@ -137,7 +137,7 @@ def _add_note(status: int, pitch: int, velocity: int, tick: int, scan: Row, note
     note.velocity = velocity if velocity <= 127 else 127
 
 
-@lean_kernel
+@subkernel
 def _read_channel_message(
     status: int, first: int, last: int, tick: int, scan: Row, events: Rows
 ) -> None:
@@ -150,7 +150,7 @@ def _read_channel_message(
         _add_event(PROGRAM if is_program else BANK, status & 0xF, last, tick, scan, events)
 
 
-@lean_kernel
+@subkernel
 def _read_system_message(
     data: Bytes, status: int, start: int, stop: int, tick: int, scan: Row, track: Row, events: Rows
 ) -> bool:
@@ -170,7 +170,7 @@ def _read_system_message(
     return False
 
 
-@lean_kernel
+@subkernel
 def _add_event(
     kind: int, midi_channel: int, value: int, tick: int, scan: Row, events: Rows
 ) -> None:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from corpus.arrays import Floats, Ints, Longs
-from corpus.kernel import lean_kernel
+from corpus.kernel import lean_kernel, subkernel
 from corpus.score.model import DRUMS, PITCH_COUNT, Score
 
 EIGHTH = 12  # steps
@@ -86,12 +86,12 @@ def _count(
     _count_changes(chroma, entries, accents)
 
 
-@lean_kernel
+@subkernel
 def _eighth(step: int) -> int:
     return (step + 3) // EIGHTH
 
 
-@lean_kernel
+@subkernel
 def _count_drums(
     cell_starts: Ints,
     steps: Ints,
@@ -115,7 +115,7 @@ def _count_drums(
             last_heard[pitch] = time
 
 
-@lean_kernel
+@subkernel
 def _count_pitched(
     cell_starts: Ints,
     steps: Ints,
@@ -152,7 +152,7 @@ def _count_pitched(
     accents[_LAST, last_place] += 1
 
 
-@lean_kernel
+@subkernel
 def _count_bass(
     cell_starts: Ints, steps: Ints, pitches: Ints, stride: int, last_heard: Longs, accents: Floats
 ) -> None:
@@ -175,7 +175,7 @@ def _count_bass(
             last_time, last_place, last_class = time, place, pitch_class
 
 
-@lean_kernel
+@subkernel
 def _count_changes(chroma: Ints, entries: Ints, accents: Floats) -> None:
     """Changes of harmony, and voices that enter together."""
     eighths = accents.shape[1]
@@ -193,7 +193,7 @@ def _count_changes(chroma: Ints, entries: Ints, accents: Floats) -> None:
         accents[_LONG_CHANGE, place] += _change(chroma, time, eighths)
 
 
-@lean_kernel
+@subkernel
 def _change(chroma: Ints, time: int, reach: int) -> float:
     """How unlike the pitch classes are before and after a time, given their running totals."""
     start, stop = max(time - reach, 0), min(time + reach, len(chroma) - 1)

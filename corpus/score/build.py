@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from corpus.arrays import Ints
-from corpus.kernel import lean_kernel
+from corpus.kernel import lean_kernel, subkernel
 from corpus.score.model import PITCH_COUNT, Onsets, Score
 
 
@@ -86,7 +86,7 @@ def _fill(
     return count
 
 
-@lean_kernel
+@subkernel
 def _insert(keys: Ints, first: int, stop: int, key: int) -> bool:
     """Put a note in its place in the last chord, unless it is there already."""
     place = stop

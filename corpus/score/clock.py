@@ -3,7 +3,7 @@
 import numpy as np
 
 from corpus.arrays import Longs
-from corpus.kernel import lean_kernel
+from corpus.kernel import lean_kernel, subkernel
 from corpus.score.model import MAX_TEMPO, MIN_TEMPO, STEPS_PER_QUARTER
 
 GRAINS_PER_STEP = 160
@@ -11,7 +11,7 @@ GRAINS_PER_QUARTER = STEPS_PER_QUARTER * GRAINS_PER_STEP
 MICROSECONDS_PER_MINUTE = 60_000_000
 
 
-@lean_kernel
+@subkernel
 def to_grains(tick: int, ticks_per_quarter: int) -> int:
     """A time in grains. It is rounded to an odd number, so it compares with any step exactly."""
     scaled = tick * (GRAINS_PER_QUARTER // 2)

@@ -6,7 +6,7 @@ The histogram is a circle, so negative indexes are meant.
 import numpy as np
 
 from corpus.arrays import Ints, Longs
-from corpus.kernel import lean_kernel
+from corpus.kernel import subkernel
 from corpus.score.clock import GRAINS_PER_QUARTER, GRAINS_PER_STEP
 from corpus.score.model import STEPS_PER_QUARTER
 
@@ -25,7 +25,7 @@ _ANGLES = np.outer([3, 4, 6], np.arange(-_MAX_LAG, BINS + _MAX_LAG)) * 2 * np.pi
 _WAVES = np.rint(1000 * np.cos(_ANGLES)).astype(np.int32)
 
 
-@lean_kernel
+@subkernel
 def fill_histogram(phases: Longs, histogram: Ints) -> None:
     for place in range(BINS):
         histogram[place] = 0
@@ -33,7 +33,7 @@ def fill_histogram(phases: Longs, histogram: Ints) -> None:
         histogram[_PHASE_BINS[phase]] += 1
 
 
-@lean_kernel
+@subkernel
 def find_lag(histogram: Ints, crowds: Longs) -> int:
     """By how many bins a voice plays late; negative if early. `crowds` is room to work in."""
     # Onsets further than the longest lag from a step can never reach it, so they do not count.
@@ -53,7 +53,7 @@ def find_lag(histogram: Ints, crowds: Longs) -> int:
     return best_lag
 
 
-@lean_kernel
+@subkernel
 def find_variance(histogram: Ints, lag: int) -> float:
     """The scatter of the onsets around the eighths, in grains squared."""
     count, squares = 2.0, 2.0 * (GRAINS_PER_STEP / 2) ** 2  # what to assume of very few notes
@@ -65,7 +65,7 @@ def find_variance(histogram: Ints, lag: int) -> float:
     return squares / count
 
 
-@lean_kernel
+@subkernel
 def count_fitting(histogram: Ints, lag: int) -> float:
     """Onsets count 1 on the subdivision that suits them best and -1 halfway off it."""
     best = 0
@@ -77,7 +77,7 @@ def count_fitting(histogram: Ints, lag: int) -> float:
     return best / 1000
 
 
-@lean_kernel
+@subkernel
 def hugs_sixteenths(histogram: Ints, lag: int) -> bool:
     """Whether all onsets are within a step of a 16th, which leaves nothing to decide."""
     strays = 0

@@ -3,7 +3,7 @@
 import numpy as np
 
 from corpus.arrays import Ints, Longs
-from corpus.kernel import lean_kernel
+from corpus.kernel import lean_kernel, subkernel
 from corpus.midi.model import Notes
 from corpus.score.model import PITCH_COUNT, STEPS_PER_QUARTER, STEPS_PER_WHOLE
 
@@ -69,7 +69,7 @@ def _count(
             _count_chords(chords, row)
 
 
-@lean_kernel
+@subkernel
 def _count_notes(
     times: Ints,
     pitches: Ints,
@@ -96,7 +96,7 @@ def _count_notes(
     row[PITCH_SUM], row[PITCH_SQUARES] = total, squares
 
 
-@lean_kernel
+@subkernel
 def _count_chords(chords: Ints, row: Longs) -> None:
     """Follow the voice's rhythm and its top line."""
     last_end = last_gap = rhythm = last_rhythm = older_rhythm = rhythms_seen = bar_chords = 0

@@ -6,7 +6,7 @@ import numpy as np
 
 from corpus.arrays import Ints, Longs
 from corpus.errors import RejectedFile
-from corpus.kernel import lean_kernel
+from corpus.kernel import lean_kernel, subkernel
 from corpus.limits import MAX_MEASURES
 from corpus.midi.model import Meters
 from corpus.score.clock import GRAINS_PER_QUARTER, GRAINS_PER_STEP, to_grains
@@ -78,7 +78,7 @@ def _lay(
     return count
 
 
-@lean_kernel
+@subkernel
 def _settle_change(change: int, start: int, length: int) -> int:
     """Where a signature takes effect. One that misses a barline by a few ticks means it."""
     if change % GRAINS_PER_STEP == 0:

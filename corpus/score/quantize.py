@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from corpus.arrays import Floats, Ints, Longs
-from corpus.kernel import lean_kernel
+from corpus.kernel import lean_kernel, subkernel
 from corpus.midi.model import Notes
 from corpus.score.clock import GRAINS_PER_QUARTER, GRAINS_PER_STEP, to_grains
 from corpus.score.feel import (
@@ -99,7 +99,7 @@ def _quantize_voices(
     return fitting
 
 
-@lean_kernel
+@subkernel
 def _place(
     ticks: Longs, ticks_per_quarter: int, barlines: Ints, work: Workspace, times: Ints
 ) -> int:

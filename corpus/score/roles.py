@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from corpus.arrays import Ints, Longs
-from corpus.kernel import lean_kernel
+from corpus.kernel import lean_kernel, subkernel
 from corpus.score.habits import (
     BARS,
     BUSY,
@@ -87,7 +87,7 @@ def _describe(habits: Longs, sounds: Ints, kit: int, features: Singles) -> None:
     _compare(habits, kit, features)
 
 
-@lean_kernel
+@subkernel
 def _describe_own(habits: Longs, start: int, span: int, features: Singles) -> None:
     """Register, loudness, texture, presence and variety, each scaled to vary by about 1."""
     notes, chords, bars = habits[NOTES], habits[CHORD_COUNT], habits[BARS]
@@ -113,7 +113,7 @@ def _describe_own(habits: Longs, start: int, span: int, features: Singles) -> No
         features[_MEASURED + column - OVERLAPS] = 3 * np.sqrt(habits[column] / chords)
 
 
-@lean_kernel
+@subkernel
 def _compare(habits: Longs, kit: int, features: Singles) -> None:
     """Set each voice against the mean of all, weighted by their bars, and against the extremes."""
     for column in range(_OWN):
@@ -157,13 +157,13 @@ def _cast(
             channel += 1
 
 
-@lean_kernel
+@subkernel
 def _is_harmonic(habits: Longs) -> bool:
     """Whether one and a half notes sound at once, on average."""
     return bool(2 * habits[SOUNDING] >= 3 * habits[BUSY])
 
 
-@lean_kernel
+@subkernel
 def _likeliest(odds: Singles, least: float, kit: int, taken: int) -> int:
     """The voice with the best odds, or -1 if none has better than the least."""
     best, highest = -1, least

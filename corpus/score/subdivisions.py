@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from corpus.arrays import Floats, Ints, Longs
-from corpus.kernel import lean_kernel
+from corpus.kernel import subkernel
 from corpus.score.clock import GRAINS_PER_QUARTER, GRAINS_PER_STEP
 
 REACH = GRAINS_PER_QUARTER // 8  # no onset moves further
@@ -53,7 +53,7 @@ def make_workspace(note_count: int) -> Workspace:
     return Workspace(np.empty((size, _GRIDS)), np.empty((2, _GRIDS)), *columns)
 
 
-@lean_kernel
+@subkernel
 def snap_played(
     pitches: Ints,
     durations: Longs,
@@ -78,7 +78,7 @@ def snap_played(
         times[note] = time = max(time, max(place, 0) // GRAINS_PER_STEP)
 
 
-@lean_kernel
+@subkernel
 def _place_chords(beat_count: int, earliest: int, latest: int, work: Workspace) -> None:
     """Each chord goes to its beat's subdivision, or else to a point that its notes all reach."""
     for beat in range(beat_count):
@@ -90,7 +90,7 @@ def _place_chords(beat_count: int, earliest: int, latest: int, work: Workspace) 
             work.centres[chord] = _within(place, low, high, origin)
 
 
-@lean_kernel
+@subkernel
 def _within(place: int, low: int, high: int, origin: int) -> int:
     """In place of a point outside a range, a 16th or a 32nd inside it, if there is one."""
     if low <= place <= high:
@@ -100,7 +100,7 @@ def _within(place: int, low: int, high: int, origin: int) -> int:
     return sixteenth if sixteenth >= low else thirty_second if thirty_second >= low else place
 
 
-@lean_kernel
+@subkernel
 def _gather_chords(pitches: Ints, durations: Longs, ticks_per_quarter: int, work: Workspace) -> int:
     """Notes are one chord if struck together, or in quick succession and held, as in a strum."""
     grains, starts = work.grains, work.chord_starts
@@ -118,7 +118,7 @@ def _gather_chords(pitches: Ints, durations: Longs, ticks_per_quarter: int, work
     return chord + 1
 
 
-@lean_kernel
+@subkernel
 def _gather_beats(chord_count: int, lag: int, work: Workspace) -> int:
     count, last_origin = 0, -1
     for chord in range(chord_count):
@@ -134,7 +134,7 @@ def _gather_beats(chord_count: int, lag: int, work: Workspace) -> int:
     return count
 
 
-@lean_kernel
+@subkernel
 def _price_beats(beat_count: int, scatter: float, work: Workspace) -> None:
     """A subdivision pays for the distance that chords move, and for those that it runs together.
 
@@ -159,7 +159,7 @@ def _price_beats(beat_count: int, scatter: float, work: Workspace) -> None:
             last_centre = centre
 
 
-@lean_kernel
+@subkernel
 def _learn_priors(beat_count: int, work: Workspace) -> None:
     """Make the subdivisions that this voice often needs cheap, so that close calls go one way."""
     for attempt in range(3):
@@ -173,7 +173,7 @@ def _learn_priors(beat_count: int, work: Workspace) -> None:
             work.priors[0, grid] = -0.7 * (exponent + 2 * mantissa)
 
 
-@lean_kernel
+@subkernel
 def _cheapest(costs: Floats, priors: Floats) -> int:
     best, least = 0, costs[0] + priors[0]
     for grid in range(1, _GRIDS):

@@ -17,6 +17,7 @@ from corpus.tokenizer.spelling import MAX_VALUE, MIN_VALUE, read_id, split_word,
 
 _MOST_WORDS_PER_ID = 3
 
+_MAY_BE_IMPLIED = np.isin(range(v.FAMILY_COUNT), [v.CHANNEL, v.OCT, v.FIRST_NOTE, v.TIME])
 _FULL_FAMILIES = np.arange(v.FAMILY_COUNT)
 _FULL_FAMILIES[list(v.SHORT_FORMS)] = list(v.SHORT_FORMS.values())
 _SHORT_FAMILIES = np.arange(v.FAMILY_COUNT)
@@ -73,26 +74,26 @@ def full_form(context: Context, family: int) -> tuple[int, int]:
 @subkernel
 def _short_form(context: Context, family: int, value: int, following: int) -> int:
     short = v.FIRST_NOTE if family == following == v.NOTE else _SHORT_FAMILIES[family]
+    if short == family:
+        return word(family, value)
     full, origin = full_form(context, short)
     is_short = full == family and v.LOWEST[short] <= value - origin <= HIGHEST_OFFSETS[short]
     return word(short, value - origin) if is_short else word(family, value)
 
 
-def abbreviate(words: Ints) -> Ints:
-    """Drop or shorten, in place, the words that go without saying."""
-    return words[: _abbreviate(words, FRESH_CONTEXT.copy())]
-
-
 @lean_kernel
-def _abbreviate(words: Ints, contexts: np.ndarray) -> int:
+def abbreviate(words: Ints, contexts: np.ndarray) -> int:
+    """Drop or shorten, in place, the words that go without saying. Returns how many are left."""
     context, count, last_kept = contexts[0], 0, v.PAD
     for place in range(len(words)):
         packed = words[place]
         family, value = split_word(packed)
         following = split_word(words[place + 1])[0] if place + 1 < len(words) else v.PAD
         # Without its `oct`, a bag would run into one that ends the cell before.
-        is_divider = family == v.OCT and last_kept in (v.OCT, v.ROOT, v.REL)
-        if is_divider or implied_word(context, following) != packed:
+        is_needed = not _MAY_BE_IMPLIED[family] or (
+            family == v.OCT and last_kept in (v.OCT, v.ROOT, v.REL)
+        )
+        if is_needed or implied_word(context, following) != packed:
             words[count], last_kept = _short_form(context, family, value, following), family
             count += 1
         note_word(context, family, value)

@@ -6,53 +6,28 @@ from functools import cache
 import numpy as np
 
 from corpus.arrays import Bools, Ids, Ints
-from corpus.kernel import kernel, lean_kernel
+from corpus.kernel import allocating, kernel, subkernel
 from corpus.score.model import Score
 from corpus.tokenizer import ir_table
+from corpus.tokenizer.context import FRESH_CONTEXT
 from corpus.tokenizer.defaults import abbreviate
 from corpus.tokenizer.first_pass import Ir, first_pass
-from corpus.tokenizer.lines import FIRST_CHANNEL_LINE, MEASURE_LINE, Lines
+from corpus.tokenizer.lines import FIRST_CHANNEL_LINE, MEASURE_LINE
 from corpus.tokenizer.matching import find_matches
-from corpus.tokenizer.model import KINDS, Cells, Encoding, References, known_kinds
-from corpus.tokenizer.planning import LITERAL, Plan, plan_references
+from corpus.tokenizer.model import KINDS, Cells, Encoding, IrTable, known_kinds
+from corpus.tokenizer.planning import LITERAL, plan_references
 from corpus.tokenizer.second_pass import second_pass
 from corpus.tokenizer.spelling import spell
 
 
 def encode_ids(score: Score, kinds: Collection[str] = KINDS) -> Ids:
     """A score's ids, using only these kinds of reference."""
-    return _both_passes(score, kinds)[0]
+    return encode(score, kinds).ids
 
 
 def encode(score: Score, kinds: Collection[str] = KINDS) -> Encoding:
     """The same ids as `encode_ids`, with the cells and references behind them."""
-    ids, references, ir, lines, plan = _both_passes(score, kinds)
-    cells, channels, measures = _sounding_cells(score.cell_starts, score.channel_count)
-    pattern_ids, bag_ids, bag_starts = (
-        ir.pattern_ids[cells],
-        ir.bag_ids[cells],
-        ir.bag_starts[cells],
-    )
-    covered = _count_covered(
-        channels, measures, lines.leaf_starts, lines.literal_sizes, plan.choices
-    )
-    return Encoding(
-        ids,
-        ir.reference_pitches,
-        Cells(channels, measures, pattern_ids, bag_ids),
-        patterns=ir_table.distinct(pattern_ids, ir.pattern_starts[cells], bag_starts, ir.words),
-        bags=ir_table.distinct(bag_ids, bag_starts, ir.bag_stops[cells], ir.words),
-        references=references,
-        coverage=covered / max(1, len(cells)),
-    )
-
-
-def _both_passes(score: Score, kinds: Collection[str]) -> tuple[Ids, References, Ir, Lines, Plan]:
-    ir, lines = first_pass(score)
-    matches = find_matches(score, lines, _enabled(frozenset(kinds)))
-    plan = plan_references(lines, matches)
-    words, references = second_pass(score, ir, lines, matches, plan)
-    return spell(abbreviate(words)), references, ir, lines, plan
+    return _encode(score, _enabled(frozenset(kinds)), FRESH_CONTEXT.copy())
 
 
 @cache
@@ -61,21 +36,43 @@ def _enabled(kinds: frozenset[str]) -> Bools:
 
 
 @kernel
-def _sounding_cells(cell_starts: Ints, channel_count: int) -> tuple[Ints, Ints, Ints]:
-    """Their numbers, channels and measures, by channel and then by measure."""
-    size = len(cell_starts) - 1
-    cells, channels = np.empty(size, np.int32), np.empty(size, np.int32)
-    measures, count = np.empty(size, np.int32), 0
-    for channel in range(channel_count):
-        for measure in range(size // channel_count):
-            cell = measure * channel_count + channel
-            if cell_starts[cell + 1] > cell_starts[cell]:
-                cells[count], channels[count], measures[count] = cell, channel, measure
-                count += 1
-    return cells[:count], channels[:count], measures[:count]
+def _encode(score: Score, enabled: Bools, contexts: np.ndarray) -> Encoding:
+    ir, lines = first_pass(score)
+    matches = find_matches(score, lines, enabled)
+    plan = plan_references(lines, matches)
+    words, references = second_pass(score, ir, lines, matches, plan)
+    ids = spell(words[: abbreviate(words, contexts)])
+    cells, patterns, bags = _sounding_cells(score, ir)
+    covered = _count_covered(
+        cells.channels, cells.measures, lines.leaf_starts, lines.literal_sizes, plan.choices
+    )
+    coverage = covered / max(1, len(cells.channels))
+    return Encoding(ids, ir.reference_pitches, cells, patterns, bags, references, coverage)
 
 
-@lean_kernel
+@allocating
+def _sounding_cells(score: Score, ir: Ir) -> tuple[Cells, IrTable, IrTable]:
+    """With their distinct patterns and bags."""
+    width, starts, count = len(score.roles), score.cell_starts, 0
+    for cell in range(len(starts) - 1):
+        count += starts[cell + 1] > starts[cell]
+    places, ids = np.empty((5, count), np.int32), np.empty((2, count), np.int64)
+    cells, row = Cells(places[0], places[1], ids[0], ids[1]), 0
+    pattern_starts, bag_starts, bag_stops = places[2], places[3], places[4]
+    for channel in range(width):
+        for measure in range(len(score.measure_steps)):
+            cell = measure * width + channel
+            if starts[cell + 1] > starts[cell]:
+                cells.channels[row], cells.measures[row] = channel, measure
+                cells.pattern_ids[row], cells.bag_ids[row] = ir.pattern_ids[cell], ir.bag_ids[cell]
+                pattern_starts[row] = ir.pattern_starts[cell]
+                bag_starts[row], bag_stops[row] = ir.bag_starts[cell], ir.bag_stops[cell]
+                row += 1
+    patterns = ir_table.distinct(cells.pattern_ids, pattern_starts, bag_starts, ir.words)
+    return cells, patterns, ir_table.distinct(cells.bag_ids, bag_starts, bag_stops, ir.words)
+
+
+@subkernel
 def _count_covered(
     channels: Ints, measures: Ints, leaf_starts: Ints, literal_sizes: Ints, choices: Ints
 ) -> int:

@@ -5,17 +5,17 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from corpus.arrays import Bytes, Ints, Longs
-from corpus.kernel import kernel, lean_kernel
-from corpus.tokenizer.hashing import hash_slot
+from corpus.kernel import allocating, kernel, lean_kernel
+from corpus.tokenizer.hashing import new_table, slot_of
 from corpus.tokenizer.model import IrTable
 from corpus.tokenizer.spelling import WORD_COUNT, split_word
 from corpus.tokenizer.vocabulary import word_text
 
 
+@allocating
 def distinct(ids: Longs, starts: Ints, stops: Ints, words: Ints) -> IrTable:
     """The first entry with each id, where entry i is `words[starts[i]:stops[i]]`."""
-    rows = _first_rows(ids)
-    return IrTable(ids[rows], *_gather(words, starts, stops, rows))
+    return _gather(ids, starts, stops, words, _first_rows(ids))
 
 
 def merge(tables: Sequence[IrTable]) -> IrTable:
@@ -31,7 +31,9 @@ def merge(tables: Sequence[IrTable]) -> IrTable:
 def select(table: IrTable, rows: Longs) -> IrTable:
     starts, rows = table.starts.astype(np.int32), np.array(rows, np.int64)
     words = np.require(table.words, np.int32, ["C", "W"])
-    return IrTable(table.ids[rows], *_gather(words, starts[:-1], starts[1:], rows))
+    return _gather(
+        np.require(table.ids, np.int64, ["C", "W"]), starts[:-1], starts[1:], words, rows
+    )
 
 
 def texts(table: IrTable, respell: Callable[[str], str] = str) -> list[str]:
@@ -51,31 +53,28 @@ def texts(table: IrTable, respell: Callable[[str], str] = str) -> list[str]:
 
 @kernel
 def _first_rows(ids: Longs) -> Longs:
-    size = 16
-    while size < 2 * len(ids):
-        size *= 2
-    seen, rows, count = np.zeros(size, np.int64), np.empty(len(ids), np.int64), 0
+    seen, rows, count = new_table(len(ids)), np.empty(len(ids), np.int64), 0
     for row in range(len(ids)):
-        slot = hash_slot(ids[row], size)
-        while seen[slot] != 0 and seen[slot] != ids[row]:
-            slot = (slot + 1) & (size - 1)
-        if seen[slot] == 0:
-            seen[slot], rows[count] = ids[row], row
-            count += 1
+        slot = slot_of(seen, ids[row])
+        rows[count] = row
+        count += seen[slot] == 0
+        seen[slot] = ids[row]
     return rows[:count]
 
 
 @kernel
-def _gather(words: Ints, starts: Ints, stops: Ints, rows: Longs) -> tuple[Longs, Ints]:
-    new_starts = np.zeros(len(rows) + 1, np.int64)
-    for entry in range(len(rows)):
-        new_starts[entry + 1] = new_starts[entry] + stops[rows[entry]] - starts[rows[entry]]
-    gathered, end = np.empty(new_starts[-1], np.int32), 0
+def _gather(ids: Longs, starts: Ints, stops: Ints, words: Ints, rows: Longs) -> IrTable:
+    new_ids, new_starts = np.empty(len(rows), np.int64), np.empty(len(rows) + 1, np.int64)
+    new_starts[0] = end = 0
+    for entry, row in enumerate(rows):
+        end += stops[row] - starts[row]
+        new_ids[entry], new_starts[entry + 1] = ids[row], end
+    gathered, end = np.empty(end, np.int32), 0
     for row in rows:
-        for place in range(starts[row], stops[row]):
-            gathered[end] = words[place]
+        for packed in words[starts[row] : stops[row]]:
+            gathered[end] = packed
             end += 1
-    return new_starts, gathered
+    return IrTable(new_ids, new_starts, gathered)
 
 
 @lean_kernel

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from corpus.arrays import Ints, Longs
-from corpus.kernel import lean_kernel
+from corpus.kernel import allocating, fill, subkernel
 from corpus.score.model import BASS, DRUMS, PITCH_COUNT, Score
 from corpus.tokenizer.model import ABSENT
 
@@ -28,26 +28,31 @@ class Lines(NamedTuple):
     literal_sizes: Ints
 
 
+@allocating
 def empty_lines(score: Score) -> Lines:
-    leaf_starts = np.empty(score.channel_count + 1, np.int32)
-    lane_lines = np.zeros(PITCH_COUNT, np.int32)
-    lane_drums = np.full(1 + 3 * score.channel_count + PITCH_COUNT, ABSENT, np.int32)
+    leaf_starts = np.empty(len(score.roles) + 1, np.int32)
+    lane_lines = np.empty(PITCH_COUNT, np.int32)
+    lane_drums = np.empty(1 + 3 * len(score.roles) + PITCH_COUNT, np.int32)
     line_count = _number_leaves(
         score.roles, score.cell_starts, score.pitches, leaf_starts, lane_lines, lane_drums
     )
-    shape = (line_count, score.measure_count)
-    return Lines(
+    shape = (line_count, len(score.measure_steps))
+    lines = Lines(
         leaf_starts,
         lane_lines,
         lane_drums,
-        shapes=np.zeros(shape, np.int64),
-        anchors=np.full(shape, ABSENT, np.int32),
+        shapes=np.empty(shape, np.int64),
+        anchors=np.empty(shape, np.int32),
         literal_starts=np.empty(shape, np.int32),
-        literal_sizes=np.zeros(shape, np.int32),
+        literal_sizes=np.empty(shape, np.int32),
     )
+    fill(lines.shapes, 0)
+    fill(lines.anchors, ABSENT)
+    fill(lines.literal_sizes, 0)
+    return lines
 
 
-@lean_kernel
+@subkernel
 def _number_leaves(
     roles: Ints,
     cell_starts: Ints,
@@ -56,6 +61,8 @@ def _number_leaves(
     lane_lines: Ints,
     lane_drums: Ints,
 ) -> int:
+    fill(lane_lines, 0)
+    fill(lane_drums, ABSENT)
     line = FIRST_CHANNEL_LINE + len(roles)
     for channel in range(len(roles)):
         leaf_starts[channel] = line

@@ -6,17 +6,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpus.arrays import Bools, Ints, Longs
-from corpus.kernel import lean_kernel, subkernel
+from corpus.kernel import allocating, fill, subkernel
 from corpus.score.model import BASS, DRUMS, Score
 from corpus.tokenizer.hashing import hash_slot, mix
 from corpus.tokenizer.lines import FIRST_CHANNEL_LINE, MEASURE_LINE, Lines
 from corpus.tokenizer.model import ABSENT, KINDS
-from corpus.tokenizer.vocabulary import MAX_DISTANCE, MAX_LENGTH, SINGLE_CELL_REACH
+from corpus.tokenizer.vocabulary import MAX_DISTANCE, MAX_LENGTH
 
 # The ways in which a run can match, in the order that settles ties.
 SAME, DOUBLED, RIFFED, TRANSPOSED = range(4)
 WAY_COUNT = 4
 DOUBLE_REACH = 32  # channels below; a bound keeps the cost linear in their number
+_SILENCE = -2  # as a label
 _DISTANCES = np.arange(MAX_DISTANCE, 0, -1).astype(np.int16)
 
 _MEASURE, _REPEAT, _DOUBLE, _RIFF, _TRANSPOSE, _PATTERN, _HARMONY = range(len(KINDS))
@@ -30,7 +31,7 @@ class Matches(NamedTuple):
     notes: Longs  # equal where the content is equal
     motions: Longs  # equal where the shape and the interval from the last anchor are equal
     longest: Lengths  # also per way
-    is_near: Bools  # also per way: whether the entry alone has a match within reach
+    gaps: Ints  # back to the last equal entry, or 0
     doubled_lines: Ints
 
 
@@ -41,25 +42,35 @@ class _Scratch(NamedTuple):
     runs: Shorts
 
 
+@allocating
 def find_matches(score: Score, lines: Lines, enabled: Bools) -> Matches:
     """`enabled` says which of KINDS may be used."""
     shape = lines.shapes.shape
     matches = Matches(
         notes=np.empty(shape, np.int64),
         motions=np.empty(shape, np.int64),
-        longest=np.zeros((*shape, WAY_COUNT), np.uint8),
-        is_near=np.zeros((*shape, WAY_COUNT), np.bool_),
+        longest=np.empty((shape[0], shape[1], WAY_COUNT), np.uint8),
+        gaps=np.empty(shape, np.int32),
         doubled_lines=np.empty(shape, np.int32),
     )
+    table_size = 16
+    while table_size < 2 * shape[1]:
+        table_size *= 2
     # Labels start after MAX_DISTANCE entries of padding, which match nothing.
-    firsts, rests = np.full((2, MAX_DISTANCE + score.measure_count), ABSENT, np.int16)
-    table = np.empty(2 << score.measure_count.bit_length(), np.int16)
-    scratch = _Scratch(table, firsts, rests, np.empty(MAX_DISTANCE, np.int16))
+    scratch = _Scratch(
+        table=np.empty(table_size, np.int16),
+        firsts=np.empty(MAX_DISTANCE + shape[1], np.int16),
+        rests=np.empty(MAX_DISTANCE + shape[1], np.int16),
+        runs=np.empty(MAX_DISTANCE, np.int16),
+    )
+    fill(matches.longest, 0)
+    fill(scratch.firsts, ABSENT)
+    fill(scratch.rests, ABSENT)
     _match_lines(score.roles, lines, matches, enabled, scratch)
     return matches
 
 
-@lean_kernel
+@subkernel
 def _match_lines(
     roles: Ints, lines: Lines, matches: Matches, enabled: Bools, scratch: _Scratch
 ) -> None:
@@ -82,18 +93,18 @@ def _match_lines(
             same = enabled[_HARMONY if line == lines.leaf_starts[channel] else _PATTERN]
             riffed = False
 
-        for way in (SAME, TRANSPOSED):
-            firsts = scratch.rests
+        for way in (TRANSPOSED, SAME):
+            firsts, gaps = scratch.rests, matches.gaps[line]
             if way == SAME and same:
-                _label(matches.notes[line], scratch.table, scratch.rests)
+                _label(matches.notes[line], scratch.table, scratch.rests, gaps)
             elif way == TRANSPOSED and transposed:
                 firsts = scratch.firsts
-                _label(lines.shapes[line], scratch.table, firsts)
-                _label(matches.motions[line], scratch.table, scratch.rests)
+                _label(matches.motions[line], scratch.table, scratch.rests, gaps)
+                _label(lines.shapes[line], scratch.table, firsts, gaps)
             else:
                 continue
-            longest, is_near = matches.longest[line, :, way], matches.is_near[line, :, way]
-            _match_earlier(firsts, scratch.rests, scratch.runs, longest, is_near)
+            longest = matches.longest[line, :, way]
+            _match_earlier(firsts, scratch.rests, gaps, scratch.runs, longest)
         if riffed:
             _match_riffs(matches.notes[line], matches.longest[line])
         if doubled:
@@ -114,40 +125,43 @@ def _fill_keys(shapes: Longs, anchors: Ints, notes: Longs, motions: Longs) -> No
 
 
 @subkernel
-def _label(keys: Longs, table: Shorts, labels: Shorts) -> None:
+def _label(keys: Longs, table: Shorts, labels: Shorts, gaps: Ints) -> None:
     """Name each key by the measure where it first occurs. Short names compare many at a time."""
-    table.fill(ABSENT)
+    fill(table, ABSENT)
     for measure in range(len(keys)):
-        slot = hash_slot(keys[measure], len(table))
-        while table[slot] != ABSENT and keys[table[slot]] != keys[measure]:
-            slot = (slot + 1) & (len(table) - 1)
-        if table[slot] == ABSENT:
-            table[slot] = measure
-        labels[MAX_DISTANCE + measure] = table[slot]
+        key, label, gap = keys[measure], _SILENCE, 0
+        if key:
+            slot = hash_slot(key, len(table))
+            while table[slot] != ABSENT and keys[table[slot]] != key:
+                slot = (slot + 1) & (len(table) - 1)
+            last, table[slot] = table[slot], measure
+            label = measure if last == ABSENT else labels[MAX_DISTANCE + last]
+            gap = 0 if last == ABSENT else measure - last
+        labels[MAX_DISTANCE + measure], gaps[measure] = label, gap
 
 
 @subkernel
-def _match_earlier(
-    first: Shorts, rest: Shorts, runs: Shorts, longest: Lengths, is_near: Bools
-) -> None:
+def _match_earlier(first: Shorts, rest: Shorts, gaps: Ints, runs: Shorts, longest: Lengths) -> None:
     """A run matches by the label `first` in its first entry, and by `rest` in the others.
 
     Going backwards, `runs` holds how far the match goes on at each distance, the farthest first.
     The inner loops have a fixed length and no branches, so they compile to vector instructions.
     """
-    runs.fill(0)
-    zero = np.int16(0)
-    for measure in range(len(longest) - 1, 0, -1):
+    fill(runs, 0)
+    zero, start, stop = np.int16(0), 0, len(gaps)
+    while start < stop and not gaps[start]:
+        start += 1
+    while start < stop and first[MAX_DISTANCE + stop - 1] == _SILENCE:
+        stop -= 1
+    for measure in range(stop - 1, start - 1, -1):
         earlier_firsts, first_label = first[measure:], first[MAX_DISTANCE + measure]
         earlier_rests, rest_label = rest[measure:], rest[MAX_DISTANCE + measure]
-        best, near_count = zero, 0
+        best = zero
         for slot in range(MAX_DISTANCE):
             length = min(np.int16(runs[slot] + 1), _DISTANCES[slot])
             best = max(best, length if earlier_firsts[slot] == first_label else zero)
             runs[slot] = length if earlier_rests[slot] == rest_label else zero
-        for slot in range(MAX_DISTANCE - SINGLE_CELL_REACH, MAX_DISTANCE):
-            near_count |= earlier_rests[slot] == rest_label
-        longest[measure], is_near[measure] = min(best, np.int16(MAX_LENGTH)), near_count
+        longest[measure] = min(best, np.int16(MAX_LENGTH))
 
 
 @subkernel

@@ -10,11 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from corpus.arrays import Ints
-from corpus.kernel import lean_kernel, subkernel
+from corpus.kernel import allocating, fill, subkernel
 from corpus.tokenizer.lines import FIRST_CHANNEL_LINE, MEASURE_LINE, Lines
 from corpus.tokenizer.matching import DOUBLED, RIFFED, SAME, TRANSPOSED, WAY_COUNT, Matches
 from corpus.tokenizer.model import ABSENT
-from corpus.tokenizer.vocabulary import MIN_TRANSPOSED_LENGTH
+from corpus.tokenizer.vocabulary import MIN_TRANSPOSED_LENGTH, SINGLE_CELL_REACH
 
 # An entry of a plan is the way of the reference that starts there, or one of these.
 LITERAL = -1  # left to the lines below, or to a leaf's own words
@@ -32,25 +32,32 @@ class Plan(NamedTuple):
 
 
 class _Scratch(NamedTuple):
-    """All per measure, with one more entry for the end."""
+    """A line's stops are the measures that it has yet to cover. All have an entry for the end."""
 
-    room: Ints  # measures until the next measure reference
-    last_needed: Ints
-    best: Ints  # the fewest ids from here to the end
+    room: Ints  # per measure: how many until the next measure reference
+    stops_through: Ints  # per measure: how many stops, up to and with it
+    stops: Ints
+    best: Ints  # per stop: the fewest ids from here to the end
     best_after_reference: Ints
 
 
+@allocating
 def plan_references(lines: Lines, matches: Matches) -> Plan:
-    plan = Plan(*np.zeros((len(Plan._fields), *lines.shapes.shape), np.int32))
-    scratch = _Scratch(*np.zeros((len(_Scratch._fields), lines.shapes.shape[1] + 1), np.int32))
-    _plan(lines, matches, plan, scratch)
+    line_count, measure_count = lines.shapes.shape
+    p = np.empty((4, line_count, measure_count), np.int32)
+    s = np.empty((5, measure_count + 1), np.int32)
+    plan = Plan(p[0], p[1], p[2], p[3])
+    _plan(lines, matches, plan, _Scratch(s[0], s[1], s[2], s[3], s[4]))
     return plan
 
 
-@lean_kernel
+@subkernel
 def _plan(lines: Lines, matches: Matches, plan: Plan, scratch: _Scratch) -> None:
     channel_count = len(lines.leaf_starts) - 1
-    plan.choices[MEASURE_LINE].fill(LITERAL)
+    fill(plan.choices[MEASURE_LINE], LITERAL)
+    fill(plan.spent, 0)
+    fill(plan.open_cost, 0)
+    fill(scratch.room, 0)
     for is_final in (False, True):
         if is_final:
             _gather(plan, MEASURE_LINE, FIRST_CHANNEL_LINE, FIRST_CHANNEL_LINE + channel_count)
@@ -145,26 +152,25 @@ def _price(lines: Lines, matches: Matches, line: int, measure: int, way: int, le
 def _solve(lines: Lines, matches: Matches, plan: Plan, scratch: _Scratch, line: int) -> None:
     """Turn LITERAL entries into references where that is shortest."""
     choices, lengths, spent = plan.choices[line], plan.lengths[line], plan.spent[line]
-    best, after = scratch.best, scratch.best_after_reference
-    last_needed = 0
+    stops, best, after = scratch.stops, scratch.best, scratch.best_after_reference
+    count = 0
     for measure in range(len(choices)):
-        last_needed = measure if choices[measure] == LITERAL else last_needed
-        scratch.last_needed[measure] = last_needed
+        stops[count] = measure
+        count += choices[measure] == LITERAL
+        scratch.stops_through[measure] = count
     # A leaf's reference must save an id. A higher one also wins a tie.
     handicap = 1 if line >= lines.leaf_starts[0] else 0
-    for measure in range(len(choices) - 1, -1, -1):
-        if choices[measure] != LITERAL:
-            best[measure], after[measure] = best[measure + 1], after[measure + 1]
-            continue
-        literal = spent[measure] + best[measure + 1]
+    best[count] = after[count] = 0
+    for stop in range(count - 1, -1, -1):
+        measure = int(stops[stop])
+        literal = spent[measure] + best[stop + 1]
         resumed = literal + plan.open_cost[line, measure]
         cost, way, length = _best_reference(lines, matches, scratch, line, measure)
-        best[measure], after[measure] = min(cost, literal), min(cost, resumed)
-        if cost + handicap <= resumed:
-            # A negative length marks a reference that pays only right after another one.
-            choices[measure] = way
-            lengths[measure] = length if cost + handicap <= literal else -length
-    _follow_path(choices, lengths)
+        best[stop], after[stop] = min(cost, literal), min(cost, resumed)
+        choices[measure] = way if cost + handicap <= resumed else LITERAL
+        # A negative length marks a reference that pays only right after another one.
+        lengths[measure] = length if cost + handicap <= literal else -length
+    _follow_path(stops[:count], choices, lengths)
 
 
 @subkernel
@@ -180,12 +186,12 @@ def _best_reference(
         shortest = 1
         if way == TRANSPOSED:
             shortest = MIN_TRANSPOSED_LENGTH
-        elif way == SAME and not matches.is_near[line, measure, way]:
+        elif way == SAME and matches.gaps[line, measure] > SINGLE_CELL_REACH:
             shortest = 2
-        length = scratch.last_needed[measure + longest - 1] - measure + 1
+        length = scratch.stops[scratch.stops_through[measure + longest - 1] - 1] - measure + 1
         while length >= shortest:
             cost = _price(lines, matches, line, measure, way, length)
-            cost += scratch.best_after_reference[measure + length]
+            cost += scratch.best_after_reference[scratch.stops_through[measure + length - 1]]
             if cost < best_cost:
                 best_cost, best_way, best_length = cost, way, length
             # Where a measure reference ends matters, since it ends all runs. For the others,
@@ -195,11 +201,11 @@ def _best_reference(
 
 
 @subkernel
-def _follow_path(choices: Ints, lengths: Ints) -> None:
+def _follow_path(stops: Ints, choices: Ints, lengths: Ints) -> None:
     """Keep the references on the shortest path from the first measure."""
     covered_until, follows_reference = 0, False
-    for measure in range(len(choices)):
-        if measure < covered_until or choices[measure] == SKIPPED:
+    for measure in stops:
+        if measure < covered_until:
             choices[measure] = SKIPPED
         elif choices[measure] >= 0 and (lengths[measure] > 0 or follows_reference):
             lengths[measure] = abs(lengths[measure])

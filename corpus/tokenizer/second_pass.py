@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from corpus.arrays import Ints, Longs
-from corpus.kernel import lean_kernel, subkernel
+from corpus.kernel import allocating, fill, subkernel
 from corpus.score.model import DRUMS, Score
 from corpus.tokenizer import vocabulary as v
 from corpus.tokenizer.first_pass import Ir
@@ -18,28 +18,33 @@ from corpus.tokenizer.spelling import meter_value, word
 
 _HEADER_WORDS = 4  # start, tempo, pitch and end
 _WORDS_PER_MEASURE = 3
-_PROGRESS = np.dtype([("words", np.int64), ("references", np.int64), ("distance", np.int64)])
+_WORDS, _REFERENCES, _DISTANCE = range(3)
 
 
 class _Output(NamedTuple):
     words: Ints
     references: References
-    progress: np.ndarray  # one record: how much is written, and the distance last used
+    progress: Longs  # how much is written, and the distance last used
 
 
+@allocating
 def second_pass(
     score: Score, ir: Ir, lines: Lines, matches: Matches, plan: Plan
 ) -> tuple[Ints, References]:
     # A reference never takes more words than those that it replaces, for which `ir` has room.
-    size = _HEADER_WORDS + 2 * score.channel_count + _WORDS_PER_MEASURE * score.measure_count
-    words = np.empty(size + len(ir.words), np.int32)
-    columns = np.empty((len(References._fields), np.count_nonzero(plan.choices >= 0)), np.int32)
-    output = _Output(words, References(*columns), np.zeros(1, _PROGRESS))
-    count = _write_song(score, ir.words, ir.reference_pitches, lines, matches, plan, output)
-    return words[:count], output.references
+    size = _HEADER_WORDS + 2 * len(score.roles) + _WORDS_PER_MEASURE * len(score.measure_steps)
+    words, progress = np.empty(size + len(ir.words), np.int32), np.empty(3, np.int64)
+    fill(progress, 0)
+    reference_count = 0
+    for choice in plan.choices.flat:
+        reference_count += choice >= 0
+    r = np.empty((8, reference_count), np.int32)
+    out = _Output(words, References(r[0], r[1], r[2], r[3], r[4], r[5], r[6], r[7]), progress)
+    _write_song(score, ir.words, ir.reference_pitches, lines, matches, plan, out)
+    return words[: progress[_WORDS]], out.references
 
 
-@lean_kernel
+@subkernel
 def _write_song(
     score: Score,
     literals: Ints,
@@ -48,7 +53,7 @@ def _write_song(
     matches: Matches,
     plan: Plan,
     out: _Output,
-) -> int:
+) -> None:
     _write_header(score, reference_pitches, out)
     for measure in range(len(score.measure_steps)):
         choice = plan.choices[MEASURE_LINE, measure]
@@ -60,14 +65,12 @@ def _write_song(
                 is_kit = score.roles[channel] == DRUMS
                 _write_cell(literals, lines, matches, plan, measure, channel, is_kit, out)
     _put(out, word(v.END, 0))
-    return int(out.progress[0]["words"])
 
 
 @subkernel
 def _put(out: _Output, packed: int) -> None:
-    progress = out.progress[0]
-    out.words[progress["words"]] = packed
-    progress["words"] += 1
+    out.words[out.progress[_WORDS]] = packed
+    out.progress[_WORDS] += 1
 
 
 @subkernel
@@ -145,7 +148,7 @@ def _write_reference(
 ) -> None:
     """`family` is the line's word for a run that is the same as an earlier one."""
     way, length = plan.choices[line, measure], int(plan.lengths[line, measure])
-    progress, source_line, distance = out.progress[0], line, 0
+    progress, source_line, distance = out.progress, line, 0
     if way == DOUBLED:
         family, source_line = v.DOUBLE, matches.doubled_lines[line, measure]
     elif way == RIFFED:
@@ -153,8 +156,8 @@ def _write_reference(
     else:
         first = matches.notes[line] if way == SAME else lines.shapes[line]
         rest = matches.notes[line] if way == SAME else matches.motions[line]
-        distance = _choose_distance(first, rest, measure, length, progress["distance"])
-        progress["distance"] = distance
+        distance = _choose_distance(first, rest, measure, length, progress[_DISTANCE])
+        progress[_DISTANCE] = distance
     semitones = 0
     if way != SAME:
         semitones = lines.anchors[line, measure] - lines.anchors[source_line, measure - distance]
@@ -172,13 +175,13 @@ def _write_reference(
         is_doubling = family == v.DOUBLE
         _put(out, word(v.OCTAVES, semitones // 12) if is_doubling else word(v.SEMITONES, semitones))
 
-    references, row = out.references, progress["references"]
+    references, row = out.references, progress[_REFERENCES]
     references.kinds[row] = family - v.MEASURE
     references.channels[row], references.source_channels[row] = channel, source_channel
     references.measures[row], references.source_measures[row] = measure, measure - distance
     references.drums[row] = lines.lane_drums[line]
     references.lengths[row], references.semitones[row] = length, semitones
-    progress["references"] += 1
+    progress[_REFERENCES] += 1
 
 
 @subkernel

@@ -3,7 +3,7 @@
 import numpy as np
 
 from corpus.arrays import Ids, Ints
-from corpus.kernel import lean_kernel, subkernel
+from corpus.kernel import kernel, subkernel
 from corpus.tokenizer import vocabulary as v
 
 _VALUE_BITS = 16
@@ -56,23 +56,17 @@ def _spelling(packed: int) -> tuple[int, int]:
     return more_count, v.FIRST_IDS[family] + value - v.LOWEST[family]
 
 
-@lean_kernel
-def _spell(words: Ints, ids: Ids) -> int:
-    """Write as many ids as fit, and return how many there are in all."""
-    count = 0
+@kernel
+def spell(words: Ints) -> Ids:
+    size = len(words)
+    for packed in words:
+        size += _spelling(packed)[0]
+    ids, count = np.empty(size, np.uint16), 0
     for packed in words:
         more_count, token = _spelling(packed)
-        for remaining in range(more_count, -1, -1):
-            if count < len(ids):
-                ids[count] = v.MORE_ID if remaining else token
+        for _ in range(more_count):
+            ids[count] = v.MORE_ID
             count += 1
-    return count
-
-
-def spell(words: Ints) -> Ids:
-    ids = np.empty(len(words) + 256, np.uint16)
-    count = _spell(words, ids)
-    if count > len(ids):
-        ids = np.empty(count, np.uint16)
-        _spell(words, ids)
-    return ids[:count]
+        ids[count] = token
+        count += 1
+    return ids

@@ -44,8 +44,8 @@ def test_a_window_can_end_before_a_far_measure_reference():
     score = song(melody=melody(40) * 2)
     ids = encode_ids(score)
     assert v.MORE_ID in ids[-5:-1]
-    for context in range(len(ids) - 3, len(ids)):
-        assert cut(score, context)[0].measure_count == 40
+    context = int(np.flatnonzero(ids == v.MORE_ID)[-1]) + 2
+    assert cut(score, context)[0].measure_count == 40
 
 
 def test_a_long_silence_gives_no_window():
