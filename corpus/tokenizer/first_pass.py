@@ -181,34 +181,29 @@ def _write_notes(
     places: Ints,
     previous_bass: int,
 ) -> int:
-    """Write a pattern or, given the bass note before it, a bass line."""
+    """Write a pattern or, given the bass note before it, a bass line.
+
+    Each note is written with a time after it, and what is not needed is then written over. That
+    is quicker than branches that cannot be guessed.
+    """
     family = v.NOTE if previous_bass == ABSENT else v.BASS_NOTE
-    previous_root, previous_chord, chord = previous_bass, start, start
-    while chord < stop:
-        chord_stop = chord + 1
-        while chord_stop < stop and steps[chord_stop] == steps[chord]:
-            chord_stop += 1
-        if not _repeats_chord(pitches, previous_chord, chord, chord_stop):
-            below = previous_root
-            for onset in range(chord, chord_stop):
-                place = places[pitches[onset]]
-                is_first = below == ABSENT
-                words[end] = word(v.FIRST_NOTE, place) if is_first else word(family, place - below)
-                end, below = end + 1, place
-            previous_root = places[pitches[chord]]
-        words[end] = _time_word(steps[chord], ABSENT if chord == start else steps[previous_chord])
-        end, previous_chord, chord = end + 1, chord, chord_stop
+    below, chord, chord_words = previous_bass, start, end
+    last_size, last_step, is_repeat = 0, ABSENT, False
+    for onset in range(start, stop):
+        place, step, size = places[pitches[onset]], steps[onset], onset + 1 - chord
+        words[end] = word(v.FIRST_NOTE, place) if below == ABSENT else word(family, place - below)
+        is_repeat &= pitches[onset] == pitches[onset - last_size]
+        is_top = (onset + 1 == stop) | (steps[min(onset + 1, stop - 1)] != step)
+        end = chord_words if is_top & is_repeat & (size == last_size) else end + 1
+        words[end] = _time_word(step, last_step)
+        end += is_top
+        root = places[pitches[chord]]
+        below = root if is_top else place
+        chord_words = end if is_top else chord_words
+        last_size = size if is_top else last_size
+        last_step = step if is_top else last_step
+        chord, is_repeat = chord + size * is_top, is_repeat | is_top
     return end
-
-
-@subkernel
-def _repeats_chord(pitches: Ints, previous: int, start: int, stop: int) -> bool:
-    if start - previous != stop - start:
-        return False
-    matched = 0
-    while start + matched < stop and pitches[start + matched] == pitches[previous + matched]:
-        matched += 1
-    return start + matched == stop
 
 
 @subkernel

@@ -1,9 +1,12 @@
 """How pitches relate to the bass. The encoder and the decoder both go by these rules."""
 
+from numba.cpython.unsafe.numbers import trailing_zeros
+
 from corpus.arrays import Ints
 from corpus.kernel import subkernel
 from corpus.score.model import BASS, PITCH_COUNT, STEPS_PER_QUARTER, STEPS_PER_WHOLE, Score
 
+_BITS = PITCH_COUNT // 2
 ANTICIPATION_STEPS = STEPS_PER_QUARTER // 2
 
 
@@ -18,20 +21,16 @@ def collect_bag(pitches: Ints, start: int, stop: int, bag: Ints, places: Ints) -
 
     Returns their number.
     """
-    low, high = PITCH_COUNT, -1
-    for onset in range(start, stop):
-        low = min(low, pitches[onset])
-        high = max(high, pitches[onset])
-    for pitch in range(low, high + 1):
-        places[pitch] = 0
-    for onset in range(start, stop):
-        places[pitches[onset]] = 1
+    low = high = 0  # a bit for each pitch
+    for pitch in pitches[start:stop]:
+        low |= (0 + (pitch < _BITS)) << (pitch & _BITS - 1)
+        high |= (0 + (pitch >= _BITS)) << (pitch & _BITS - 1)
     size = 0
-    for pitch in range(low, high + 1):
-        present = places[pitch]
-        places[pitch] = size
-        bag[size] = pitch
-        size += present
+    while low | high:
+        pitch = trailing_zeros(low) if low else _BITS + trailing_zeros(high)
+        low, high = low & low - 1, high & high - (low == 0)
+        bag[size], places[pitch] = pitch, size
+        size += 1
     return size
 
 

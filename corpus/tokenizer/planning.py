@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corpus.arrays import Ints
+from corpus.arrays import Ints, Words
 from corpus.kernel import allocating, fill, subkernel
 from corpus.tokenizer.lines import FIRST_CHANNEL_LINE, MEASURE_LINE, Lines
 from corpus.tokenizer.matching import DOUBLED, RIFFED, SAME, TRANSPOSED, WAY_COUNT, Matches
@@ -34,20 +34,19 @@ class Plan(NamedTuple):
 class _Scratch(NamedTuple):
     """A line's stops are the measures that it has yet to cover. All have an entry for the end."""
 
-    room: Ints  # per measure: how many until the next measure reference
-    stops_through: Ints  # per measure: how many stops, up to and with it
-    stops: Ints
-    best: Ints  # per stop: the fewest ids from here to the end
-    best_after_reference: Ints
+    room: Words  # per measure: how many until the next measure reference
+    stops_before: Words  # per measure
+    stops: Words
+    best_after_reference: Ints  # per stop
 
 
 @allocating
 def plan_references(lines: Lines, matches: Matches) -> Plan:
     line_count, measure_count = lines.shapes.shape
     p = np.empty((4, line_count, measure_count), np.int32)
-    s = np.empty((5, measure_count + 1), np.int32)
+    s = np.empty((3, measure_count + 1), np.uint32)
     plan = Plan(p[0], p[1], p[2], p[3])
-    _plan(lines, matches, plan, _Scratch(s[0], s[1], s[2], s[3], s[4]))
+    _plan(lines, matches, plan, _Scratch(s[0], s[1], s[2], np.empty(measure_count + 1, np.int32)))
     return plan
 
 
@@ -68,7 +67,7 @@ def _plan(lines: Lines, matches: Matches, plan: Plan, scratch: _Scratch) -> None
 
 
 @subkernel
-def _measure_room(measure_choices: Ints, room: Ints) -> None:
+def _measure_room(measure_choices: Ints, room: Words) -> None:
     for measure in range(len(measure_choices) - 1, -1, -1):
         room[measure] = room[measure + 1] + 1 if measure_choices[measure] == LITERAL else 0
 
@@ -99,11 +98,12 @@ def _plan_channel(
 def _plan_leaf(
     lines: Lines, matches: Matches, plan: Plan, scratch: _Scratch, leaf: int, parent: int
 ) -> None:
-    for measure in range(lines.shapes.shape[1]):
-        size = lines.literal_sizes[leaf, measure] * (plan.choices[parent, measure] == LITERAL)
-        plan.choices[leaf, measure] = LITERAL if size else SKIPPED
-        plan.spent[leaf, measure] = size
-        plan.open_cost[leaf, measure] = 0
+    sizes, parent_choices = lines.literal_sizes[leaf], plan.choices[parent]
+    choices, spent = plan.choices[leaf], plan.spent[leaf]
+    for measure in range(len(sizes)):
+        spent[measure] = size = sizes[measure] * (parent_choices[measure] == LITERAL)
+        choices[measure] = LITERAL if size else SKIPPED
+    fill(plan.open_cost[leaf], 0)
     _solve(lines, matches, plan, scratch, leaf)
     _account(lines, matches, plan, leaf)
 
@@ -112,14 +112,14 @@ def _plan_leaf(
 def _gather(plan: Plan, line: int, first_child: int, child_stop: int) -> None:
     """Sum up the lines below, and add the barline or the channel marker."""
     spent, open_cost = plan.spent[line], plan.open_cost[line]
+    for sums, rows in ((spent, plan.spent), (open_cost, plan.open_cost)):
+        fill(sums, 0)
+        for child in range(first_child, child_stop):
+            row = rows[child]
+            for measure in range(len(sums)):
+                sums[measure] += row[measure]
     for measure in range(len(spent)):
-        spent[measure] = open_cost[measure] = 0
-    for child in range(first_child, child_stop):
-        for measure in range(len(spent)):
-            spent[measure] += plan.spent[child, measure]
-            open_cost[measure] += plan.open_cost[child, measure]
-    for measure in range(len(spent)):
-        spent[measure] += line == MEASURE_LINE or spent[measure] > 0
+        spent[measure] += (line == MEASURE_LINE) | (spent[measure] > 0)
 
 
 @subkernel
@@ -140,8 +140,7 @@ def _account(lines: Lines, matches: Matches, plan: Plan, line: int) -> None:
 def _price(lines: Lines, matches: Matches, line: int, measure: int, way: int, length: int) -> int:
     is_channel = MEASURE_LINE < line < lines.leaf_starts[0]
     price = 2 if is_channel or lines.lane_drums[line] != ABSENT else 1  # these need a marker
-    if length > 1 and way != RIFFED:
-        price += 1
+    price += (length > 1) & (way != RIFFED)
     if way == DOUBLED:
         source = matches.doubled_lines[line, measure]
         price += lines.anchors[line, measure] != lines.anchors[source, measure]
@@ -152,63 +151,70 @@ def _price(lines: Lines, matches: Matches, line: int, measure: int, way: int, le
 def _solve(lines: Lines, matches: Matches, plan: Plan, scratch: _Scratch, line: int) -> None:
     """Turn LITERAL entries into references where that is shortest."""
     choices, lengths, spent = plan.choices[line], plan.lengths[line], plan.spent[line]
-    stops, best, after = scratch.stops, scratch.best, scratch.best_after_reference
-    count = 0
+    stops, after, open_cost = scratch.stops, scratch.best_after_reference, plan.open_cost[line]
+    count = np.uint64(0)
     for measure in range(len(choices)):
         stops[count] = measure
-        count += choices[measure] == LITERAL
-        scratch.stops_through[measure] = count
-    # A leaf's reference must save an id. A higher one also wins a tie.
-    handicap = 1 if line >= lines.leaf_starts[0] else 0
-    best[count] = after[count] = 0
-    for stop in range(count - 1, -1, -1):
-        measure = int(stops[stop])
-        literal = spent[measure] + best[stop + 1]
-        resumed = literal + plan.open_cost[line, measure]
-        cost, way, length = _best_reference(lines, matches, scratch, line, measure)
-        best[stop], after[stop] = min(cost, literal), min(cost, resumed)
-        choices[measure] = way if cost + handicap <= resumed else LITERAL
+        count += np.uint64(choices[measure] == LITERAL)
+        scratch.stops_before[measure + 1] = count
+    is_leaf = line >= lines.leaf_starts[0]
+    best = after[count] = 0  # the fewest ids from a stop to the end
+    for stop in range(np.int64(count) - 1, -1, -1):
+        measure = stops[np.uint64(stop)]
+        # With its way as a constant, each call compiles to the little that this way needs.
+        offer = min(
+            _offer(lines, matches, scratch, line, measure, SAME),
+            _offer(lines, matches, scratch, line, measure, RIFFED),
+        )
+        if not is_leaf:
+            offer = min(offer, _offer(lines, matches, scratch, line, measure, DOUBLED))
+            offer = min(offer, _offer(lines, matches, scratch, line, measure, TRANSPOSED))
+        cost, way, length = offer >> 16, offer >> 8 & 255, 255 - (offer & 255)
+        literal = spent[measure] + best
+        resumed = literal + open_cost[measure]
+        best, after[np.uint64(stop)] = min(cost, literal), min(cost, resumed)
+        # A leaf's reference must save an id. A higher one also wins a tie.
+        choices[measure] = way if cost + is_leaf <= resumed else LITERAL
         # A negative length marks a reference that pays only right after another one.
-        lengths[measure] = length if cost + handicap <= literal else -length
-    _follow_path(stops[:count], choices, lengths)
+        lengths[measure] = length if cost + is_leaf <= literal else -length
+    _follow_path(stops[: np.int64(count)], choices, lengths)
 
 
 @subkernel
-def _best_reference(
-    lines: Lines, matches: Matches, scratch: _Scratch, line: int, measure: int
-) -> tuple[int, int, int]:
-    """The cheapest rest of the song that starts with a reference here, with its way and length."""
-    best_cost, best_way, best_length = _NEVER, SAME, 0
-    for way in range(WAY_COUNT):
-        longest = min(int(matches.longest[line, measure, way]), scratch.room[measure])
-        if longest == 0 or (way == TRANSPOSED and lines.anchors[line, measure] == ABSENT):
-            continue
-        shortest = 1
-        if way == TRANSPOSED:
-            shortest = MIN_TRANSPOSED_LENGTH
-        elif way == SAME and matches.gaps[line, measure] > SINGLE_CELL_REACH:
-            shortest = 2
-        length = scratch.stops[scratch.stops_through[measure + longest - 1] - 1] - measure + 1
-        while length >= shortest:
-            cost = _price(lines, matches, line, measure, way, length)
-            cost += scratch.best_after_reference[scratch.stops_through[measure + length - 1]]
-            if cost < best_cost:
-                best_cost, best_way, best_length = cost, way, length
-            # Where a measure reference ends matters, since it ends all runs. For the others,
-            # only the longest and the cheapest are worth weighing.
-            length = length - 1 if line == MEASURE_LINE or length == 1 else 1
-    return best_cost, best_way, best_length
+def _offer(
+    lines: Lines, matches: Matches, scratch: _Scratch, line: int, measure: int, way: int
+) -> int:
+    """The cheapest rest of the song that starts here with a reference of this way.
+
+    It is packed so that the least wins: the cost, then the way, then the longer reference.
+    """
+    best = _NEVER << 16
+    longest = min(matches.longest[line, measure, way], scratch.room[measure])
+    if longest == 0 or (way == TRANSPOSED and lines.anchors[line, measure] == ABSENT):
+        return best
+    is_far = (way == SAME) & (matches.gaps[line, measure] > SINGLE_CELL_REACH)
+    shortest = MIN_TRANSPOSED_LENGTH if way == TRANSPOSED else 1 + is_far
+    last = scratch.stops[np.uint32(scratch.stops_before[measure + longest] - 1)]
+    length = np.int64(last) - np.int64(measure) + 1
+    while True:
+        cost = _price(lines, matches, line, measure, way, length) + _NEVER * (length < shortest)
+        cost += scratch.best_after_reference[scratch.stops_before[np.uint32(measure + length)]]
+        best = min(best, cost << 16 | way << 8 | 255 - length)
+        if length == 1:
+            return best
+        # Where a measure reference ends matters, since it ends all runs. For the others,
+        # only the longest and the cheapest are worth weighing.
+        length = length - 1 if line == MEASURE_LINE else 1
 
 
 @subkernel
-def _follow_path(stops: Ints, choices: Ints, lengths: Ints) -> None:
+def _follow_path(stops: Words, choices: Ints, lengths: Ints) -> None:
     """Keep the references on the shortest path from the first measure."""
     covered_until, follows_reference = 0, False
     for measure in stops:
-        if measure < covered_until:
-            choices[measure] = SKIPPED
-        elif choices[measure] >= 0 and (lengths[measure] > 0 or follows_reference):
-            lengths[measure] = abs(lengths[measure])
-            covered_until, follows_reference = measure + lengths[measure], True
-        else:
-            choices[measure], follows_reference = LITERAL, False
+        way, length, is_covered = choices[measure], lengths[measure], measure < covered_until
+        is_taken = (not is_covered) & (way >= 0) & ((length > 0) | follows_reference)
+        choices[measure] = way if is_taken else LITERAL - is_covered
+        lengths[measure] = abs(length)
+        covered_until = max(covered_until, (measure + abs(length)) * is_taken)
+        follows_reference = is_covered | is_taken
