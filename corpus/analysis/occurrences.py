@@ -117,7 +117,7 @@ def _cells_with(
 
 
 def _progression_starts(connection: Connection, key: int, song_ids: list[int]) -> list[Any]:
-    measures = schema.packed_measures
+    measures = schema.measures
     query = select(*cells.c["song_id", "channel", "measure"], measures.c.bass_pitch).where(
         channels.c.role == ROLES[BASS],
         channels.c.song_id == cells.c.song_id,

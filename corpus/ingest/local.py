@@ -13,7 +13,7 @@ from corpus.ingest.metadata import Metadata
 from corpus.ingest.pending import pending_batches, record_death, staged_shards
 from corpus.ingest.register import Registered, register
 from corpus.ingest.summary import IngestSummary, summarize
-from corpus.pool import Death, Pool, parallel_map, survived
+from corpus.pool import Death, Pool, core_count, parallel_map, survived
 from corpus.progress import SILENT, Progress
 from corpus.store.database import Database
 from corpus.store.settings import adopt_tokenizer
@@ -67,7 +67,7 @@ def tokenize_pending(
     ids: list[int] = []
     waiting: deque[list[int]] = deque()
     done = 0
-    with Pool(process, jobs) as pool:
+    with Pool(process, _with_spare(jobs)) as pool:
         while True:
             share = share_registered()
             batches = pending_batches(database, after=ids[-1] if ids else 0)
@@ -99,6 +99,12 @@ def merge_staged(database: Database, jobs: int | None = None, progress: Progress
     merges = parallel_map(lambda shard: merge_shard(database, shard), shards, jobs)
     for done, _ in enumerate(merges, 1):
         progress.update("Storing patterns", done, len(shards))
+
+
+def _with_spare(jobs: int | None) -> int:
+    """When all cores are ours, one more worker fills in for whichever waits for the database."""
+    jobs = jobs or core_count()
+    return jobs + (jobs == core_count())
 
 
 def _load_kernels(index: bool = False) -> None:

@@ -14,13 +14,16 @@ from corpus.store.bulk import chunks
 from corpus.store.database import Database
 
 _SONGS_PER_READ = 128
+_SETTINGS = zstandard.ZstdCompressionParameters(
+    compression_level=1, min_match=7, write_checksum=True, write_content_size=True
+)
 
 
 class _Codec(threading.local):
     """zstd contexts are slow to make, and cannot be shared by threads."""
 
     def __init__(self) -> None:
-        self.compressor = zstandard.ZstdCompressor(level=1, write_checksum=True)
+        self.compressor = zstandard.ZstdCompressor(compression_params=_SETTINGS)
         self.decompressor = zstandard.ZstdDecompressor()
 
 

@@ -1,12 +1,20 @@
 """Many rows at once: multi-row VALUES on SQLite, COPY on PostgreSQL."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import chain
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import BigInteger, ColumnElement, Connection, Row, Select, SmallInteger, Table
+from sqlalchemy import (
+    BigInteger,
+    ColumnElement,
+    Connection,
+    Row,
+    Select,
+    SmallInteger,
+    Table,
+    bindparam,
+)
 
 from corpus.store.database import driver
 
@@ -60,8 +68,9 @@ def rows_where_in(
     values: Sequence[Any],
 ) -> Iterator[Row[*tuple[Any, ...]]]:
     """The query's rows whose column has one of any number of values."""
+    query = query.where(column.in_(bindparam("wanted", expanding=True)))
     for chunk in chunks(values):
-        yield from connection.execute(query.where(column.in_(chunk))).all()
+        yield from connection.execute(query, {"wanted": chunk}).all()
 
 
 def _row_count(columns: Columns) -> int:
@@ -84,15 +93,18 @@ def _insert_values(cursor: Any, target: str, columns: Columns, conflict: str) ->
         f"INSERT OR FAIL INTO {target} VALUES {','.join([row] * count)} {conflict}"
         for count in (1, _ROWS_PER_STATEMENT)
     )
+    is_numeric = _all_integers(columns)
     for start in range(0, _row_count(columns), _ROWS_PER_SLICE):
         part = [column[start : start + _ROWS_PER_SLICE] for column in columns.values()]
-        if _all_integers(columns):
-            values = np.column_stack(part).ravel().tolist()
-        else:
-            values = list(chain.from_iterable(python_rows(part)))
-        whole = len(values) - len(values) % (width * _ROWS_PER_STATEMENT)
-        cursor.executemany(many, chunks(values[:whole], width * _ROWS_PER_STATEMENT))
-        cursor.executemany(one, chunks(values[whole:], width))
+        # An array of objects turns columns into rows far sooner than `zip` does.
+        rows = np.empty((len(part[0]), width), np.int64 if is_numeric else object)
+        for place, column in enumerate(part):
+            rows[:, place] = (
+                column if isinstance(column, np.ndarray) else np.fromiter(column, object)
+            )
+        whole = len(rows) - len(rows) % _ROWS_PER_STATEMENT
+        cursor.executemany(many, rows[:whole].reshape(-1, width * _ROWS_PER_STATEMENT).tolist())
+        cursor.executemany(one, rows[whole:].tolist())
 
 
 def _copy(connection: Connection, target: str, table: Table, columns: Columns) -> None:

@@ -25,6 +25,7 @@ from sqlalchemy import (
 from sqlalchemy.schema import CreateView
 
 from corpus.score.model import DRUMS, STEPS_PER_QUARTER
+from corpus.store.bitfields import BitFields
 from corpus.store.shorthand import spelt_out
 from corpus.tokenizer.model import ABSENT, KINDS
 
@@ -158,18 +159,18 @@ packed_rhythms = Table("packed_rhythms", metadata, key("id", Long), required("ir
 # Entries on their way to the three tables above. Empty between ingests.
 staged_ir = _staging("staged_ir")
 
-# The packed tables hold integers alone, which are quickest to write. Users read the views.
+# The packed tables hold few integers, which are quickest to write. Users read the views.
 packed_measures = Table(
     "packed_measures",
     metadata,
     key("song_id"),
     key("measure", SmallInteger),
     required("start_step", Integer),
-    required("steps", SmallInteger),
-    required("numerator", SmallInteger),
-    required("denominator", SmallInteger),
-    required("bass_pitch", SmallInteger),
+    required("fields", BigInteger),
     sqlite_with_rowid=False,
+)
+MEASURE_FIELDS = BitFields(
+    bass_pitch=(8, ABSENT), numerator=(8, 0), denominator=(7, 0), steps=(15, 0)
 )
 
 packed_refs = Table(
@@ -177,15 +178,18 @@ packed_refs = Table(
     metadata,
     key("song_id"),
     key("position"),
-    required("kind", SmallInteger),
-    required("channel", SmallInteger),
-    required("drum", SmallInteger),
     required("measure", SmallInteger),
-    required("source_channel", SmallInteger),
-    required("source_measure", SmallInteger),
-    required("length", SmallInteger),
-    required("semitones", SmallInteger),
+    required("fields", BigInteger),
     sqlite_with_rowid=False,
+)
+REF_FIELDS = BitFields(
+    kind=(3, 0),
+    channel=(9, ABSENT),
+    drum=(8, ABSENT),
+    source_channel=(9, ABSENT),
+    length=(8, 0),
+    semitones=(8, -128),
+    source_measure=(14, 0),
 )
 
 # The songs that the index has taken in.
@@ -308,8 +312,8 @@ def _view(name: str, *columns: Any, source: Any) -> Table:
     return CreateView(select(*columns).select_from(source), name, metadata=metadata).table
 
 
-def _or_null(column: Column[Any]) -> Any:
-    return func.nullif(column, ABSENT, type_=SmallInteger).label(column.name)
+def _or_null(fields: dict[str, Any], name: str) -> Any:
+    return func.nullif(fields[name], ABSENT, type_=Integer).label(name)
 
 
 files = _view(
@@ -324,28 +328,28 @@ files = _view(
     source=paths.outerjoin(sources, sources.c.id == paths.c.source_id),
 )
 
+_measure = MEASURE_FIELDS.unpack(packed_measures.c.fields)
 measures = _view(
     "measures",
     *packed_measures.c["song_id", "measure"],
     (cast(packed_measures.c.start_step, Double) / STEPS_PER_QUARTER).label("start"),
-    (cast(packed_measures.c.steps, Double) / STEPS_PER_QUARTER).label("length"),
-    (
-        cast(packed_measures.c.numerator, Text) + "/" + cast(packed_measures.c.denominator, Text)
-    ).label("meter"),
-    *packed_measures.c["numerator", "denominator"],
-    _or_null(packed_measures.c.bass_pitch),
+    (cast(_measure["steps"], Double) / STEPS_PER_QUARTER).label("length"),
+    (cast(_measure["numerator"], Text) + "/" + cast(_measure["denominator"], Text)).label("meter"),
+    *(_measure[name].label(name) for name in ("numerator", "denominator")),
+    _or_null(_measure, "bass_pitch"),
     source=packed_measures,
 )
 
+_ref = REF_FIELDS.unpack(packed_refs.c.fields)
 refs = _view(
     "refs",
     *packed_refs.c["song_id", "position"],
-    case(dict(enumerate(KINDS)), value=packed_refs.c.kind).label("kind"),
-    _or_null(packed_refs.c.channel),
-    _or_null(packed_refs.c.drum),
+    case(dict(enumerate(KINDS)), value=_ref["kind"]).label("kind"),
+    _or_null(_ref, "channel"),
+    _or_null(_ref, "drum"),
     packed_refs.c.measure,
-    _or_null(packed_refs.c.source_channel),
-    *packed_refs.c["source_measure", "length", "semitones"],
+    _or_null(_ref, "source_channel"),
+    *(_ref[name].label(name) for name in ("source_measure", "length", "semitones")),
     source=packed_refs,
 )
 

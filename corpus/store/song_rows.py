@@ -1,6 +1,6 @@
 """The rows that stand for tokenized songs. Ingest writes them and `verify` compares with them."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,9 +9,9 @@ from sqlalchemy import Table
 from corpus.arrays import Longs
 from corpus.score.model import ROLES, Transcription
 from corpus.store import schema
-from corpus.store.bulk import Columns, as_columns
+from corpus.store.bulk import Columns
 from corpus.store.text import storable
-from corpus.tokenizer.model import Encoding, known_kinds
+from corpus.tokenizer.model import Encoding, References, known_kinds
 
 # The tables with rows of a song, apart from `songs`. Each is keyed by `song_id` first.
 SONG_TABLES = (schema.channels, schema.packed_measures, schema.cells, schema.packed_refs)
@@ -58,53 +58,59 @@ def song_tables(songs: Sequence[Song]) -> dict[Table, Columns]:
     if not songs:
         return {}
     ids = np.array([song.id for song in songs])
-    return {
-        schema.channels: as_columns([row for song in songs for row in _channel_rows(song)]),
-        schema.packed_measures: _stack(schema.packed_measures, ids, [*map(_measures, songs)]),
-        schema.cells: _stack(schema.cells, ids, [song.encoding.cells for song in songs]),
-        schema.packed_refs: _stack(schema.packed_refs, ids, [*map(_references, songs)]),
+    cells = _stack([song.encoding.cells for song in songs])
+    owners = np.repeat(ids, [len(song.encoding.cells.channels) for song in songs])
+    columns = {
+        schema.channels: _channels(ids, songs),
+        schema.packed_measures: _measures(ids, songs),
+        schema.cells: [owners, *cells],
+        schema.packed_refs: _references(ids, songs),
     }
+    return {table: dict(zip(table.c.keys(), columns[table], strict=True)) for table in columns}
 
 
-def _stack(table: Table, song_ids: Longs, songs: Sequence[Sequence[Any]]) -> Columns:
-    """Join songs' arrays, which are in the order of the table's columns after `song_id`."""
-    owners = np.repeat(song_ids, [len(arrays[0]) for arrays in songs])
-    columns = [np.concatenate(arrays) for arrays in zip(*songs, strict=True)]
-    return dict(zip(table.c.keys(), [owners, *columns], strict=True))
+def _stack(songs: Iterable[Sequence[Any]]) -> list[Any]:
+    """Join each song's first arrays, their second ones, and so on."""
+    return [np.concatenate(arrays) for arrays in zip(*songs, strict=True)]
 
 
-def _measures(song: Song) -> tuple[Any, ...]:
-    score = song.transcription.score
-    return (
-        np.arange(score.measure_count),
-        score.measure_starts(),
-        score.measure_steps,
-        score.numerators,
-        score.denominators,
-        song.encoding.reference_pitches,
-    )
+def _numbered(ids: Longs, sizes: Sequence[int]) -> tuple[Longs, Longs]:
+    """Each row's song, and its place in that song."""
+    owners = np.repeat(ids, sizes)
+    return owners, np.arange(len(owners)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
 
 
-def _references(song: Song) -> tuple[Any, ...]:
-    return np.arange(len(song.encoding.references.kinds)), *song.encoding.references
-
-
-def _channel_rows(song: Song) -> list[dict[str, Any]]:
-    score = song.transcription.score
-    described = zip(
-        song.transcription.origins, score.roles.tolist(), score.programs.tolist(), strict=True
-    )
+def _channels(ids: Longs, songs: Sequence[Song]) -> list[Any]:
+    scores = [song.transcription.score for song in songs]
+    roles, programs = _stack((score.roles, score.programs) for score in scores)
+    origins = (origin for song in songs for origin in song.transcription.origins)
+    tracks, ports, midi_channels, names, shifts = zip(*origins, strict=True)
     return [
-        {
-            "song_id": song.id,
-            "channel": channel,
-            "role": ROLES[role],
-            "track": int(origin.track),
-            "port": int(origin.port),
-            "midi_channel": int(origin.midi_channel),
-            "program": program,
-            "name": storable(origin.name),
-            "shift": round(float(origin.shift), 4),
-        }
-        for channel, (origin, role, program) in enumerate(described)
+        *_numbered(ids, [score.channel_count for score in scores]),
+        [ROLES[role] for role in roles.tolist()],
+        *(tracks, ports, midi_channels, programs),
+        [*map(storable, names)],
+        np.round(shifts, 4),
+    ]
+
+
+def _measures(ids: Longs, songs: Sequence[Song]) -> list[Any]:
+    scores = [song.transcription.score for song in songs]
+    fields = _stack(
+        (song.encoding.reference_pitches, score.numerators, score.denominators, score.measure_steps)
+        for song, score in zip(songs, scores, strict=True)
+    )
+    owners, measures = _numbered(ids, [score.measure_count for score in scores])
+    starts = np.cumsum(fields[-1], dtype=np.int64) - fields[-1]
+    starts -= starts[np.arange(len(starts)) - measures]
+    return [owners, measures, starts, schema.MEASURE_FIELDS.pack(fields)]
+
+
+def _references(ids: Longs, songs: Sequence[Song]) -> list[Any]:
+    r = References(*_stack(song.encoding.references for song in songs))
+    fields = r.kinds, r.channels, r.drums, r.source_channels, r.lengths, r.semitones
+    return [
+        *_numbered(ids, [len(song.encoding.references.kinds) for song in songs]),
+        r.measures,
+        schema.REF_FIELDS.pack([*fields, r.source_measures]),
     ]

@@ -8,7 +8,7 @@ from corpus.arrays import Bytes, Ints, Longs
 from corpus.kernel import allocating, kernel, lean_kernel
 from corpus.tokenizer.hashing import new_table, slot_of
 from corpus.tokenizer.model import IrTable
-from corpus.tokenizer.spelling import WORD_COUNT, split_word
+from corpus.tokenizer.spelling import VALUE_BITS, split_word
 from corpus.tokenizer.vocabulary import word_text
 
 
@@ -38,16 +38,20 @@ def select(table: IrTable, rows: Longs) -> IrTable:
 
 def texts(table: IrTable, respell: Callable[[str], str] = str) -> list[str]:
     """Each entry as its words. `respell` may rewrite each word with the space before it."""
-    is_used = np.zeros(WORD_COUNT, np.bool_)
-    is_used[table.words] = True
-    used = np.flatnonzero(is_used)
-    names = [respell(f" {word_text(*split_word(packed))}").encode() for packed in used.tolist()]
-    name_starts, name_sizes = np.zeros((2, WORD_COUNT), np.int32)
+    # Words are numbered by their families and the values that occur, to keep the tables small.
+    families, values = table.words >> VALUE_BITS, table.words & (1 << VALUE_BITS) - 1
+    span = int(values.max(initial=0)) + 1
+    numbers = families * span + values
+    counts = np.bincount(numbers)
+    used = np.flatnonzero(counts)
+    packed = (used // span << VALUE_BITS) + used % span
+    names = [respell(f" {word_text(*split_word(each))}").encode() for each in packed.tolist()]
+    name_starts, name_sizes = np.zeros((2, len(counts)), np.int32)
     name_sizes[used] = [len(name) for name in names]
     name_starts[used] = np.cumsum(name_sizes[used]) - name_sizes[used]
-    text = np.empty(name_sizes[table.words].sum() + len(table.ids), np.uint8)
+    text = np.empty(counts @ name_sizes + len(table.ids), np.uint8)
     letters = np.frombuffer(bytearray(b"".join(names)), np.uint8)
-    size = _render(table.starts, table.words, letters, name_starts, name_sizes, text)
+    size = _render(table.starts, numbers, letters, name_starts, name_sizes, text)
     return str(text[:size].data, "ascii").split("\n")[:-1]
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from corpus.arrays import Ints, Words
 from corpus.kernel import allocating, fill, subkernel
 from corpus.tokenizer.lines import FIRST_CHANNEL_LINE, MEASURE_LINE, Lines
-from corpus.tokenizer.matching import DOUBLED, RIFFED, SAME, TRANSPOSED, WAY_COUNT, Matches
+from corpus.tokenizer.matching import DOUBLED, RIFFED, SAME, TRANSPOSED, Matches
 from corpus.tokenizer.model import ABSENT
 from corpus.tokenizer.vocabulary import MIN_TRANSPOSED_LENGTH, SINGLE_CELL_REACH
 

@@ -26,6 +26,10 @@ def _keys(**types: Any) -> list[sa.Column[Any]]:
     return [sa.Column(n, kind, primary_key=True, autoincrement=False) for n, kind in types.items()]
 
 
+def _field(shift: int, bits: int) -> str:
+    return f"CAST((fields >> {shift}) & {2**bits - 1} AS INTEGER)"
+
+
 def _required(kind: Any, *names: str) -> list[sa.Column[Any]]:
     return [sa.Column(name, kind, nullable=False) for name in names]
 
@@ -123,32 +127,36 @@ def _create_grid() -> None:
         "packed_measures",
         *_keys(song_id=sa.Integer, measure=sa.SmallInteger),
         *_required(sa.Integer, "start_step"),
-        *_required(sa.SmallInteger, "steps", "numerator", "denominator", "bass_pitch"),
+        *_required(sa.BigInteger, "fields"),
         sqlite_with_rowid=False,
     )
-    op.execute("""
+    op.execute(f"""
         CREATE VIEW measures AS
         SELECT song_id, measure, CAST(start_step AS DOUBLE PRECISION) / 24 AS start,
-            CAST(steps AS DOUBLE PRECISION) / 24 AS length,
-            CAST(numerator AS TEXT) || '/' || CAST(denominator AS TEXT) AS meter,
-            numerator, denominator, nullif(bass_pitch, -1) AS bass_pitch
+            CAST({_field(23, 15)} AS DOUBLE PRECISION) / 24 AS length,
+            CAST({_field(8, 8)} AS TEXT) || '/' || CAST({_field(16, 7)} AS TEXT) AS meter,
+            {_field(8, 8)} AS numerator, {_field(16, 7)} AS denominator,
+            nullif({_field(0, 8)} - 1, -1) AS bass_pitch
         FROM packed_measures
     """)
     op.create_table(
         "packed_refs",
         *_keys(song_id=sa.Integer, position=sa.Integer),
-        *_required(sa.SmallInteger, "kind", "channel", "drum", "measure"),
-        *_required(sa.SmallInteger, "source_channel", "source_measure", "length", "semitones"),
+        *_required(sa.SmallInteger, "measure"),
+        *_required(sa.BigInteger, "fields"),
         sqlite_with_rowid=False,
     )
-    op.execute("""
+    op.execute(f"""
         CREATE VIEW refs AS
         SELECT song_id, position,
-            CASE kind WHEN 0 THEN 'measure' WHEN 1 THEN 'repeat' WHEN 2 THEN 'double'
+            CASE {_field(0, 3)}
+                WHEN 0 THEN 'measure' WHEN 1 THEN 'repeat' WHEN 2 THEN 'double'
                 WHEN 3 THEN 'riff' WHEN 4 THEN 'transpose' WHEN 5 THEN 'pattern'
                 WHEN 6 THEN 'harmony' END AS kind,
-            nullif(channel, -1) AS channel, nullif(drum, -1) AS drum, measure,
-            nullif(source_channel, -1) AS source_channel, source_measure, length, semitones
+            nullif({_field(3, 9)} - 1, -1) AS channel, nullif({_field(12, 8)} - 1, -1) AS drum,
+            measure, nullif({_field(20, 9)} - 1, -1) AS source_channel,
+            {_field(45, 14)} AS source_measure, {_field(29, 8)} AS length,
+            {_field(37, 8)} - 128 AS semitones
         FROM packed_refs
     """)
 
