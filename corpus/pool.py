@@ -17,6 +17,8 @@ from corpus.errors import CorpusError
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
+_LARGEST_KEPT_BYTES = 31 * 2**20
+
 
 class Death(NamedTuple):
     """Stands for the result of a task whose worker died."""
@@ -127,6 +129,8 @@ def survived(result: Result | Death) -> Result:
 
 def _serve(function: Callable[[Any], object], pipe: Connection) -> None:
     gc.freeze()  # a collection would copy every page that is shared with the parent
+    # Once it has seen a block this large, glibc keeps freed memory for the next task.
+    bytes(_LARGEST_KEPT_BYTES)
     threading.Thread(target=_die_with_parent, daemon=True).start()
     while True:
         task = pipe.recv()

@@ -13,7 +13,7 @@ from corpus.store.database import Database, Location, driver, execute_when_unloc
 if TYPE_CHECKING:
     from alembic.config import Config
 
-_PAGE_BYTES = 8_192
+_PAGE_BYTES = 16_384
 _version = Table("alembic_version", MetaData(), Column("version_num", String(32), primary_key=True))
 
 

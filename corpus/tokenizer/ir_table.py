@@ -8,8 +8,10 @@ from corpus.arrays import Bytes, Ints, Longs
 from corpus.kernel import allocating, kernel, lean_kernel
 from corpus.tokenizer.hashing import new_table, slot_of
 from corpus.tokenizer.model import IrTable
-from corpus.tokenizer.spelling import VALUE_BITS, split_word
-from corpus.tokenizer.vocabulary import word_text
+from corpus.tokenizer.spelling import MIN_VALUE, split_word
+from corpus.tokenizer.vocabulary import FAMILY_COUNT, word_text
+
+_LETTERS_AT_ONCE = 8
 
 
 @allocating
@@ -38,21 +40,29 @@ def select(table: IrTable, rows: Longs) -> IrTable:
 
 def texts(table: IrTable, respell: Callable[[str], str] = str) -> list[str]:
     """Each entry as its words. `respell` may rewrite each word with the space before it."""
-    # Words are numbered by their families and the values that occur, to keep the tables small.
-    families, values = table.words >> VALUE_BITS, table.words & (1 << VALUE_BITS) - 1
-    span = int(values.max(initial=0)) + 1
-    numbers = families * span + values
-    counts = np.bincount(numbers)
-    used = np.flatnonzero(counts)
-    packed = (used // span << VALUE_BITS) + used % span
-    names = [respell(f" {word_text(*split_word(each))}").encode() for each in packed.tolist()]
-    name_starts, name_sizes = np.zeros((2, len(counts)), np.int32)
+    span = split_word(int(np.bitwise_or.reduce(table.words)))[1] - MIN_VALUE + 1
+    counts = np.zeros((FAMILY_COUNT, span), np.int64)
+    _count_words(table.words, counts)
+    used = np.nonzero(counts)
+    names = [
+        respell(f" {word_text(family, value + MIN_VALUE)}").encode()
+        for family, value in np.transpose(used).tolist()
+    ]
+    name_starts, name_sizes = np.zeros((2, *counts.shape), np.int32)
     name_sizes[used] = [len(name) for name in names]
     name_starts[used] = np.cumsum(name_sizes[used]) - name_sizes[used]
-    text = np.empty(counts @ name_sizes + len(table.ids), np.uint8)
-    letters = np.frombuffer(bytearray(b"".join(names)), np.uint8)
-    size = _render(table.starts, numbers, letters, name_starts, name_sizes, text)
+    # Names are copied eight letters at a time, so both arrays have room for some too many.
+    text = np.empty(counts[used] @ name_sizes[used] + len(table.ids) + _LETTERS_AT_ONCE, np.uint8)
+    letters = np.frombuffer(bytearray().join([*names, bytes(_LETTERS_AT_ONCE)]), np.uint8)
+    size = _render(table.starts, table.words, letters, name_starts, name_sizes, text)
     return str(text[:size].data, "ascii").split("\n")[:-1]
+
+
+@lean_kernel
+def _count_words(words: Ints, counts: Longs) -> None:
+    for packed in words:
+        family, value = split_word(packed)
+        counts[family, value - MIN_VALUE] += 1
 
 
 @kernel
@@ -89,12 +99,14 @@ def _render(
     end = 0
     for entry in range(len(starts) - 1):
         for place in range(starts[entry], starts[entry + 1]):
-            first = name_starts[words[place]]
-            stop = first + name_sizes[words[place]]
-            first += place == starts[entry] and letters[first] == ord(" ")
-            for letter in letters[first:stop]:
-                text[end] = letter
-                end += 1
+            family, value = split_word(words[place])
+            first = name_starts[family, value - MIN_VALUE]
+            stop = first + name_sizes[family, value - MIN_VALUE]
+            first += (place == starts[entry]) & (letters[first] == ord(" "))
+            for done in range(0, stop - first, _LETTERS_AT_ONCE):
+                for letter in range(done, done + _LETTERS_AT_ONCE):
+                    text[np.uint64(end + letter)] = letters[np.uint64(first + letter)]
+            end += stop - first
         text[end] = ord("\n")
         end += 1
     return end

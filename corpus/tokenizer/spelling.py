@@ -6,7 +6,7 @@ from corpus.arrays import Ids, Ints
 from corpus.kernel import kernel, subkernel
 from corpus.tokenizer import vocabulary as v
 
-VALUE_BITS = 16
+_VALUE_BITS = 16
 _VALUE_OFFSET = 256
 MIN_VALUE = -_VALUE_OFFSET
 MAX_VALUE = 2**15 - _VALUE_OFFSET - 1
@@ -16,12 +16,12 @@ split_meter = subkernel(v.split_meter)
 
 @subkernel
 def word(family: int, value: int) -> int:
-    return (family << VALUE_BITS) + value + _VALUE_OFFSET
+    return (family << _VALUE_BITS) + value + _VALUE_OFFSET
 
 
 @subkernel
 def split_word(packed: int) -> tuple[int, int]:
-    return packed >> VALUE_BITS, (packed & ((1 << VALUE_BITS) - 1)) - _VALUE_OFFSET
+    return packed >> _VALUE_BITS, (packed & ((1 << _VALUE_BITS) - 1)) - _VALUE_OFFSET
 
 
 @subkernel
