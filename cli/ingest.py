@@ -91,7 +91,8 @@ def retry(corpus: Corpus, jobs: int | None, detach: bool) -> None:
 def _report(corpus: Corpus, summary: IngestSummary, started: float, detached: bool) -> None:
     print_summary(summary)
     seconds = time.monotonic() - started
-    held = f"{corpus.database} holds {summary.song_count:,} songs ({seconds:.1f} s)"
+    noun = "song" if summary.song_count == 1 else "songs"
+    held = f"{corpus.database} holds {summary.song_count:,} {noun} ({seconds:.1f} s)"
     click.echo(DETACHED if detached else printable(held))
 
 

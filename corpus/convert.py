@@ -21,7 +21,7 @@ from corpus.score.model import Score
 from corpus.score.perform import perform
 from corpus.score.transcribe import transcribe
 from corpus.tokenizer import decoder, text
-from corpus.tokenizer.encoder import encode_ids
+from corpus.tokenizer.encoder import compiling_encoder, encode_ids
 from corpus.tokenizer.model import KINDS, known_kinds
 from corpus.tokenizer.vocabulary import SIZE
 
@@ -77,7 +77,10 @@ def tokenize(
     midi: str | os.PathLike[str] | bytes, *, references: Collection[str] = KINDS
 ) -> Tokens:
     """Tokenize a MIDI file, given as a path or as its content, with these kinds of reference."""
-    return Tokens(encode_ids(read_score(midi), known_kinds(references)))
+    kinds = known_kinds(references)
+    with compiling_encoder():
+        score = read_score(midi)
+    return Tokens(encode_ids(score, kinds))
 
 
 def decode(

@@ -4,7 +4,10 @@ import hashlib
 import inspect
 import logging
 import os
-from collections.abc import Callable
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -29,7 +32,11 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
 
     def on_start(self, start: Any) -> None:
         is_ours = start.data["dispatcher"].py_func.__module__.startswith("corpus.")
-        if is_ours and not self.has_told:
+        if is_ours:
+            self.tell()
+
+    def tell(self) -> None:
+        if not self.has_told:
             self.has_told = True
             logging.getLogger("corpus").warning("Compiling on first use. Later runs skip this.")
 
@@ -37,7 +44,8 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
         pass
 
 
-event.register("numba:compile", _CompileNotice())
+_NOTICE = _CompileNotice()
+event.register("numba:compile", _NOTICE)
 
 
 class _QuickCache(FunctionCache):  # type: ignore[misc]
@@ -93,6 +101,25 @@ def fill(array: Any, value: int) -> None:
     flat = array.flat
     for place in range(array.size):
         flat[place] = value
+
+
+@contextmanager
+def compiling_meanwhile(slow_kernel: Any, warm_up: Callable[[], None]) -> Iterator[None]:
+    """If a kernel has no machine code yet, another process runs its `warm_up` beside the block."""
+    if slow_kernel.signatures or any(
+        Path(slow_kernel.stats.cache_path).glob(f"*.{slow_kernel.__name__}-*.nbi")
+    ):
+        yield
+        return
+    _NOTICE.tell()
+    code = f"import gc, {warm_up.__module__} as m; gc.disable(); m.{warm_up.__name__}()"
+    # It only fills the cache. Should it fail, the kernel is compiled here and shows the error.
+    with subprocess.Popen([sys.executable, "-P", "-c", code], stderr=subprocess.DEVNULL) as helper:
+        try:
+            yield
+            helper.wait()
+        finally:
+            helper.kill()
 
 
 @cache

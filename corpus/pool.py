@@ -101,9 +101,12 @@ class Pool(Generic[Task, Result]):
 
 
 def parallel_map(
-    function: Callable[[Task], Result], tasks: Iterable[Task], jobs: int | None = None
+    function: Callable[[Task], Result],
+    tasks: Iterable[Task],
+    jobs: int | None = None,
+    in_order: bool = True,
 ) -> Iterator[Result]:
-    """The results in the tasks' order. Warm any kernels first, or each worker compiles them."""
+    """The results, in the tasks' order or as they come. Warm any kernels first, for the workers."""
     jobs = jobs or core_count()
     waiting = enumerate(tasks)
     done: dict[int, Result] = {}
@@ -116,7 +119,8 @@ def parallel_map(
                 yield done.pop(turn)
                 turn += 1
             elif pool.busy:
-                done.update((place, survived(result)) for (place, _), result in pool.collect())
+                for (place, _), result in pool.collect():
+                    done[place if in_order else turn + len(done)] = survived(result)
             else:
                 return
 

@@ -19,12 +19,13 @@ LEAST_TITLES = 8
 
 def main(folder: Path) -> None:
     stock = np.zeros(1 << STOCK_BITS, np.bool_)
+    none = np.packbits(stock)
     titles: dict[str, int] = {}
     uses = []
     for path, performance in read_songs(folder, held_out=None):
         if not is_held_out(path):
             score = transcribe(performance).score
-            hashes = shingle_set(score, top_lines(score), stock).astype(np.int64) >> TAG_BITS
+            hashes = shingle_set(score, top_lines(score), none).astype(np.int64) >> TAG_BITS
             uses.append(hashes << 32 | titles.setdefault(title_label(path), len(titles)))
     hashes, counts = np.unique(np.unique(np.concatenate(uses)) >> 32, return_counts=True)
     stock[hashes[counts >= LEAST_TITLES] >> 32 - TAG_BITS - STOCK_BITS] = True

@@ -51,7 +51,7 @@ def verify(
         if connection.scalar(select(schema.staged_ir.c.id).limit(1)):
             raise CorpusError("an ingest is unfinished; wait for it, or run `corpus ingest`")
         ids = song_ids(connection, song_filter) if song_filter else _all_ids(connection)
-    pipeline.warm_up(then=lambda song: decode(song.encoding.ids))
+    decode(pipeline.warm_up())
     tasks = list(chunks(ids, _SONGS_PER_TASK))
     faults = []
     for done, found in enumerate(parallel_map(lambda task: _check(database, task), tasks, jobs), 1):

@@ -108,12 +108,14 @@ def _find_transpositions(
     """Phrases that a channel has played before, but only at another pitch."""
     width = len(score.roles)
     span = t.PHRASE_MEASURES * width
+    channel = -1
     for cell in range(len(relations) - span + width):
-        if score.roles[cell % width] == DRUMS:
+        channel = channel + 1 if channel + 1 < width else 0
+        if score.roles[channel] == DRUMS:
             continue
         # Phrases are remembered late, so that none is compared with one that it overlaps.
-        for start in range(cell - span, cell + 1, span):
-            shape = _phrase_shape(score, prints, start, width) if start >= 0 else 0
+        for start in (cell - span, cell):
+            shape = _phrase_shape(score, prints, start, channel) if start >= 0 else 0
             if shape == 0:
                 continue
             pitch = score.pitches[score.cell_starts[start]]
@@ -128,9 +130,9 @@ def _find_transpositions(
 
 
 @subkernel
-def _phrase_shape(score: Score, prints: Fingerprints, start: int, width: int) -> int:
+def _phrase_shape(score: Score, prints: Fingerprints, start: int, channel: int) -> int:
     """A hash that holds in any key, or 0 if one of the phrase's cells is silent."""
-    shape = start % width
+    shape, width = channel, len(score.roles)
     for measure in range(t.PHRASE_MEASURES):
         cell = start + measure * width
         if prints.shapes[cell] == 0:

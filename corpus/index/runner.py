@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
 
 from sqlalchemy import Connection, select
 
@@ -19,9 +18,9 @@ from corpus.store.database import Database
 STAGES: tuple[Stage, ...] = (
     songs.FORGETTING,
     songs.INDEXING,
-    songs.STORING_TEXT,
     removal.RESTORING,
     links.LINKING,
+    songs.STORING_TEXT,
     families.GROUPING,
     reuse.NEW_FAMILIES,
     reuse.MOVES,
@@ -50,10 +49,17 @@ def update_index(database: Database, jobs: int | None = None, progress: Progress
     while work := outstanding(database):
         stage, units = work
         stage.warm_up()
-        tallies = parallel_map(partial(run_unit, database, stage.name), units, jobs)
+        tasks = [(stage.name, unit) for unit in units]
+        if stage is links.LINKING:  # its units are few and long, so others fill the idle cores
+            with database.read() as connection:
+                shards = songs.STORING_TEXT.units(connection)
+            if shards:
+                songs.STORING_TEXT.warm_up()
+            tasks += [(songs.STORING_TEXT.name, shard) for shard in shards]
+        tallies = parallel_map(lambda task: run_unit(database, *task), tasks, jobs, in_order=False)
         for done, tally in enumerate(tallies, 1):
             total.update(tally)
-            progress.update(stage.name, done, len(units))
+            progress.update(stage.name, done, len(tasks))
     return +total
 
 

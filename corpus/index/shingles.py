@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from corpus.arrays import Bools, Ints, Longs, Words
+from corpus.arrays import Bytes, Ints, Longs, Words
 from corpus.index.lines import OCTAVE, Lines
 from corpus.kernel import kernel, subkernel
 from corpus.score.model import DRUMS, MELODY, STEPS_PER_QUARTER, Score
@@ -45,12 +45,13 @@ _HEAVIEST = (1 << WEIGHT_BITS) - 1
 
 
 @cache
-def stock_figures() -> Bools:
+def stock_figures() -> Bytes:
+    """A bit for each, highest first, so that all stay in the processor's cache."""
     with np.load(STOCK_FILE) as file:
-        return np.unpackbits(file["bits"]).view(np.bool_)
+        return np.array(file["bits"])
 
 
-def shingle_set(score: Score, lines: Lines, stock: Bools) -> Words:
+def shingle_set(score: Score, lines: Lines, stock: Bytes) -> Words:
     """Sorted, with each stretch once in each key. Stock and very plain ones are left out."""
     stretches = _stretches(score.roles, *lines)[0]
     stretches.sort()
@@ -113,7 +114,7 @@ def _stretch(classes: Ints, eighths: Ints, first: int, steps: int) -> int:
 
 
 @kernel
-def _weigh(stretches: Longs, stock: Bools) -> Words:
+def _weigh(stretches: Longs, stock: Bytes) -> Words:
     """Shingles from sorted stretches. A stretch counts at its best occurrence in each key."""
     shingles = np.empty(len(stretches), np.uint32)
     count = start = 0
@@ -129,9 +130,10 @@ def _weigh(stretches: Longs, stock: Bools) -> Words:
             shingle, points = divmod(stretches[place], 1 << _POINT_BITS)
             points += _POINTS_IF_IN_ONE_KEY * in_one_key - _LEAST_POINTS
             is_best = place + 1 == stop or stretches[place + 1] >> _POINT_BITS != shingle
-            if is_best and points >= 0 and not stock[shingle >> 32 - STOCK_BITS]:
-                shingles[count] = shingle | min(points // _POINTS_PER_WEIGHT, _HEAVIEST)
-                count += 1
+            figure = shingle >> 32 - STOCK_BITS
+            is_stock = stock[figure >> 3] << (figure & 7) & 0x80
+            shingles[count] = shingle | min(points // _POINTS_PER_WEIGHT, _HEAVIEST)
+            count += is_best & (points >= 0) & (is_stock == 0)
         start = stop
     return shingles[:count]
 

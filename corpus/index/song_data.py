@@ -17,6 +17,7 @@ from corpus.index.shingles import shingle_set, stock_figures
 from corpus.index.songs import SONGS_PER_UNIT
 from corpus.index.uses import song_uses
 from corpus.ingest import pipeline, staging
+from corpus.score.model import Score
 from corpus.store.blobs import unpack_ids
 from corpus.store.bulk import Columns, append, chunks, rows_where_in
 from corpus.store.schema import (
@@ -36,7 +37,7 @@ from corpus.store.songs import request_grouping
 from corpus.tokenizer import VERSION
 from corpus.tokenizer.decoder import decode
 from corpus.tokenizer.encoder import encode
-from corpus.tokenizer.model import known_kinds
+from corpus.tokenizer.model import Cells, Encoding, IrTable, References, known_kinds
 
 _SONG_TABLES = (indexed_songs, song_tallies, song_contours, song_shingles, song_links)
 
@@ -116,10 +117,17 @@ def load_songs(connection: Connection, ids: Sequence[int]) -> list[EncodedSong]:
 
 def warm_up(decoder: bool = False) -> None:
     """An ingest of new songs does without the decoder, which is slow to compile."""
+    ids = pipeline.warm_up(_load_kernels)
+    if decoder:
+        decode(ids)
 
-    def describe(song: Song) -> None:
-        index_rows([from_ingest(song)])
-        if decoder:
-            decode(song.encoding.ids)
 
-    pipeline.warm_up(then=describe)
+def _load_kernels() -> None:
+    """On a song of no measures, so as not to wait for the encoder to compile."""
+    ints, longs = np.empty(0, np.int32), np.empty(0, np.int64)
+    table, references = IrTable(longs, longs, ints), References(*[ints] * len(References._fields))
+    cells = Cells(ints, ints, longs, longs)
+    encoding = Encoding(np.empty(0, np.uint16), ints, cells, table, table, references, 0.0)
+    one = np.zeros(1, np.int32)
+    score = Score(120, one, one, ints, ints, ints, one, ints, ints)
+    index_rows([EncodedSong(0, score, encoding)])

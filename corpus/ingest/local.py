@@ -45,7 +45,8 @@ def ingest(
             return None if outcome else share_read.value
 
         ids = tokenize_pending(database, jobs, progress, share_registered, index)
-    merge_staged(database, jobs, progress)
+    if not index:
+        merge_staged(database, jobs, progress)
     summary = summarize(database, outcome[0], ids)
     return replace(summary, index=update_index(database, jobs, progress)) if index else summary
 

@@ -6,13 +6,14 @@ from functools import cache
 from itertools import islice
 from typing import TypeVar
 
+from corpus.arrays import Ids
 from corpus.errors import CorpusError
 from corpus.midi.reader import read_midi
 from corpus.score.transcribe import transcribe
 from corpus.store.song_rows import Song
 from corpus.store.text import storable
 from corpus.tokenizer import ir_table
-from corpus.tokenizer.encoder import encode
+from corpus.tokenizer.encoder import compiling_encoder, encode
 from corpus.tokenizer.model import KINDS
 
 Input = TypeVar("Input")
@@ -61,20 +62,18 @@ def _step(
     return outputs
 
 
-def warm_up(then: Callable[[Song], object] = id) -> None:
-    """Load the kernels, and any that `then` calls, for forked workers to inherit."""
-    then(_sample())
-
-
 @cache
-def _sample() -> Song:
-    """Eight bars of drums, bass and chords, taken through every kernel that an ingest needs."""
+def warm_up(meanwhile: Callable[[], None] = lambda: None) -> Ids:
+    """Load the kernels, and any that `meanwhile` calls, for forked workers to inherit.
+
+    Returns the ids of the sample that went through them: eight bars of drums, bass and chords.
+    """
     bar = bytes.fromhex("00992440 00902440 00913c40 00914040 60992640 00902b40 00914340 60b00764")
     track = 16 * bar + bytes.fromhex("00ff2f00")
     header = b"MThd" + bytes.fromhex("00000006 0000 0001 0060")
-    performance = read_midi(header + b"MTrk" + len(track).to_bytes(4) + track)
-    transcription = transcribe(performance)
-    encoding = encode(transcription.score)
-    patterns = ir_table.merge([encoding.patterns] * 2)
-    ir_table.texts(ir_table.select(patterns, patterns.ids.argsort()))
-    return Song(0, len(performance.notes.ticks), (), transcription, encoding)
+    with compiling_encoder():
+        score = transcribe(read_midi(header + b"MTrk" + len(track).to_bytes(4) + track)).score
+        meanwhile()
+    encoding = encode(score)
+    ir_table.texts(ir_table.merge([encoding.patterns]))
+    return encoding.ids

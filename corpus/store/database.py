@@ -26,6 +26,7 @@ _PERMISSION_DENIED = "42501"
 _SQLITE_PRAGMAS = (
     f"busy_timeout = {_BUSY_MILLISECONDS}",
     "synchronous = NORMAL",  # with WAL, a power cut loses the last commits but harms nothing
+    "secure_delete = OFF",  # some builds would write zeros over all that was staged
     "cache_size = -32768",
     "wal_autocheckpoint = 0",  # see `_restart_log`
     f"journal_size_limit = {_LOG_BYTES}",

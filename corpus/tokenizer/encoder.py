@@ -1,13 +1,14 @@
 """A score to token ids."""
 
 from collections.abc import Collection
+from contextlib import AbstractContextManager
 from functools import cache
 
 import numpy as np
 
 from corpus.arrays import Bools, Ids, Ints
-from corpus.kernel import allocating, kernel, subkernel
-from corpus.score.model import Score
+from corpus.kernel import allocating, compiling_meanwhile, kernel, subkernel
+from corpus.score.model import DRUMS, Score
 from corpus.tokenizer import ir_table
 from corpus.tokenizer.context import FRESH_CONTEXT
 from corpus.tokenizer.defaults import abbreviate
@@ -28,6 +29,16 @@ def encode_ids(score: Score, kinds: Collection[str] = KINDS) -> Ids:
 def encode(score: Score, kinds: Collection[str] = KINDS) -> Encoding:
     """The same ids as `encode_ids`, with the cells and references behind them."""
     return _encode(score, _enabled(frozenset(kinds)), FRESH_CONTEXT.copy())
+
+
+def compiling_encoder() -> AbstractContextManager[None]:
+    """The encoder takes as long to compile as all else, so a first run does both at once."""
+    return compiling_meanwhile(_encode, warm_up)
+
+
+def warm_up() -> None:
+    one_hit = [DRUMS], [0], [4], [4], [96], [0, 1], [0], [36]
+    encode(Score(120, *(np.array(column, np.int32) for column in one_hit)))
 
 
 @cache
