@@ -21,8 +21,10 @@ from numba.extending import register_jitable
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _ROOT = Path(__file__).parent
-# The only modules whose constants a kernel may read from outside its own package.
-_SHARED_SOURCES = [_ROOT / "kernel.py", _ROOT / "limits.py", _ROOT / "score" / "model.py"]
+# The only modules whose constants and subkernels a kernel may use from outside its own package.
+_SHARED_SOURCES = [
+    _ROOT / f"{name}.py" for name in ("kernel", "hash_table", "limits", "score/model")
+]
 
 
 class _CompileNotice(event.Listener):  # type: ignore[misc]

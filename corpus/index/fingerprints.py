@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from corpus.arrays import Ints, Longs
-from corpus.kernel import lean_kernel, subkernel
+from corpus.hash_table import find_slot, new_table
+from corpus.kernel import allocating, fill, kernel, subkernel
 from corpus.score.model import Score
 
 UNSEEN = -1
@@ -30,15 +31,19 @@ class Memo(NamedTuple):
     values: Ints
 
 
+@kernel
 def fingerprints(score: Score) -> Fingerprints:
-    prints = Fingerprints(*np.zeros((4, len(score.cell_starts) - 1), np.int64))
+    rows = np.empty((4, len(score.cell_starts) - 1), np.int64)
+    fill(rows, 0)
+    prints = Fingerprints(rows[0], rows[1], rows[2], rows[3])
     _hash_cells(score, prints)
     return prints
 
 
+@allocating
 def new_memo(entries: int) -> Memo:
-    size = 1 << (3 * entries // 2).bit_length()
-    return Memo(np.zeros(size, np.int64), np.empty(size, np.int32))
+    keys = new_table(entries)
+    return Memo(keys, np.empty(len(keys), np.int32))
 
 
 @subkernel
@@ -51,13 +56,9 @@ def combine(key: int, value: int) -> int:
 @subkernel
 def slot_of(memo: Memo, key: int) -> int:
     """Where the key's value is. A new key is added, with the value UNSEEN."""
-    mask = len(memo.keys) - 1
-    slot = (key >> 24) & mask
-    while memo.keys[slot] != key:
-        if memo.keys[slot] == 0:
-            memo.keys[slot], memo.values[slot] = key, UNSEEN
-        else:
-            slot = (slot + 1) & mask
+    slot = find_slot(memo.keys, key)
+    if memo.keys[slot] == 0:
+        memo.keys[slot], memo.values[slot] = key, UNSEEN
     return slot
 
 
@@ -69,7 +70,7 @@ def exchange(memo: Memo, key: int, value: int) -> int:
     return int(previous)
 
 
-@lean_kernel
+@subkernel
 def _hash_cells(score: Score, prints: Fingerprints) -> None:
     steps, pitches = score.steps, score.pitches
     for cell in range(len(prints.notes)):

@@ -14,7 +14,7 @@ from corpus.index.fingerprints import (
     slot_of,
 )
 from corpus.index.model import EncodedSong
-from corpus.kernel import lean_kernel, subkernel
+from corpus.kernel import fill, kernel, subkernel
 from corpus.score.model import DRUMS, Score
 from corpus.tokenizer.model import Cells, References
 
@@ -28,28 +28,37 @@ _CELLS, _COVERED_CELLS, _REFERENCES = t.CELLS.start, t.COVERED_CELLS.start, t.RE
 _DISTANCES, _LENGTHS = t.DISTANCES.start, t.LENGTHS.start
 _REFERENCE_DISTANCES, _REFERENCE_LENGTHS = t.REFERENCE_DISTANCES.start, t.REFERENCE_LENGTHS.start
 _DOUBLED_OCTAVES, _DOUBLED_ROLES = t.DOUBLED_OCTAVES.start, t.DOUBLED_ROLES.start
+_RELATION_COUNT, _COVER_COUNT = t.CELLS.shape[0], t.COVERED_CELLS.shape[0]
 _UNISON = t.INTERVALS.start + t.WIDEST_INTERVAL
 
 
 def tally_song(song: EncodedSong, prints: Fingerprints) -> Longs:
     """The song's row of `song_tallies`."""
-    score, cells = song.score, song.encoding.cells
-    counts = np.zeros(t.WIDTH, np.int64)
+    return _tally(song.score, song.encoding.cells, song.encoding.references, prints)
+
+
+@kernel
+def _tally(score: Score, cells: Cells, references: References, prints: Fingerprints) -> Longs:
+    counts, rows = np.empty(t.WIDTH, np.int64), np.empty((3, len(prints.notes)), np.int32)
+    fill(counts, 0)
+    fill(rows, 0)
     # Per cell: a bit for each relation, a bit for each kind of reference, and its last equal.
-    relations, covers, equals = np.zeros((3, len(prints.notes)), np.int32)
-    size = len(cells.channels)
+    relations, covers, equals = rows[0], rows[1], rows[2]
+    size, width = len(cells.channels), len(score.roles)
     _relate_in_channels(score, cells, prints, new_memo(3 * size), relations, equals)
-    _relate_across_channels(score, prints, new_memo(2 * size), relations, counts)
+    _relate_across_channels(
+        score, prints, new_memo(size + len(relations) // width), relations, counts
+    )
     _find_transpositions(score, prints, new_memo(2 * size), relations, counts)
     _find_partial_repeats(score, prints, relations)
-    _count_passages(score.channel_count, prints.notes, equals, counts)
-    _count_references(score.channel_count, song.encoding.references, covers, counts)
-    _count_cells(score.roles, cells, relations, t.CELLS.shape[0], counts[_CELLS:])
-    _count_cells(score.roles, cells, covers, t.COVERED_CELLS.shape[0], counts[_COVERED_CELLS:])
+    _count_passages(width, prints.notes, equals, counts)
+    _count_references(width, references, covers, counts)
+    _count_cells(score.roles, cells, relations, _RELATION_COUNT, counts[_CELLS:])
+    _count_cells(score.roles, cells, covers, _COVER_COUNT, counts[_COVERED_CELLS:])
     return counts
 
 
-@lean_kernel
+@subkernel
 def _relate_in_channels(
     score: Score, cells: Cells, prints: Fingerprints, memo: Memo, relations: Ints, equals: Ints
 ) -> None:
@@ -69,7 +78,7 @@ def _relate_in_channels(
         )
 
 
-@lean_kernel
+@subkernel
 def _relate_across_channels(
     score: Score, prints: Fingerprints, memo: Memo, relations: Ints, counts: Longs
 ) -> None:
@@ -101,7 +110,7 @@ def _relate_across_channels(
                 relations[cell] |= 1 << t.MEASURE
 
 
-@lean_kernel
+@subkernel
 def _find_transpositions(
     score: Score, prints: Fingerprints, memo: Memo, relations: Ints, counts: Longs
 ) -> None:
@@ -142,7 +151,7 @@ def _phrase_shape(score: Score, prints: Fingerprints, start: int, channel: int) 
     return shape
 
 
-@lean_kernel
+@subkernel
 def _find_partial_repeats(score: Score, prints: Fingerprints, relations: Ints) -> None:
     width = len(score.roles)
     for cell in range(len(relations)):
@@ -171,7 +180,7 @@ def _share_most_notes(score: Score, prints: Fingerprints, cell: int, source: int
     return bool(needed == 0)
 
 
-@lean_kernel
+@subkernel
 def _count_passages(width: int, notes: Longs, equals: Ints, counts: Longs) -> None:
     """From left to right, cut each channel's repeats into passages as long as can be found."""
     for channel in range(width):
@@ -194,7 +203,7 @@ def _count_passages(width: int, notes: Longs, equals: Ints, counts: Longs) -> No
             cell += max(length, width)
 
 
-@lean_kernel
+@subkernel
 def _count_references(width: int, references: References, covers: Ints, counts: Longs) -> None:
     for place in range(len(references.kinds)):
         kind, channel = references.kinds[place], references.channels[place]
@@ -209,7 +218,7 @@ def _count_references(width: int, references: References, covers: Ints, counts: 
             covers[cell] |= 1 << kind
 
 
-@lean_kernel
+@subkernel
 def _count_cells(roles: Ints, cells: Cells, bits: Ints, bit_count: int, counts: Longs) -> None:
     for place in range(len(cells.channels)):
         channel = cells.channels[place]

@@ -32,8 +32,8 @@ _MULTIPLIER = 0x2545F4914F6CDD1D
 _WHOLE_SONG_SHINGLES = 4
 
 # Points for how well a stretch tells songs apart. Each is worth a fifth more weight.
-_POINTS_BY_PITCH_CLASSES = (0, 0, 0, 2, 3, 4, 6, 6, 6)
-_POINTS_BY_NOTE_VALUES = (0, 0, 1, 3, 3, 3, 3, 3)
+_POINTS_BY_PITCH_CLASSES = np.array([0, 0, 0, 2, 3, 4, 6, 6, 6])
+_POINTS_BY_NOTE_VALUES = np.array([0, 0, 1, 3, 3, 3, 3, 3])
 _POINTS_IF_TIMED = 3
 _POINTS_IF_MELODY = 2
 _POINTS_UNLESS_A_RUN = 4
@@ -72,45 +72,58 @@ def _stretches(roles: Ints, channels: Ints, times: Ints, pitches: Ints) -> tuple
     """Each stretch, as a weightless shingle followed by its points, and the row it starts at."""
     size = len(times)
     stretches, starts = np.empty(2 * size, np.int64), np.empty(2 * size, np.int32)
-    rows, classes = np.empty(size, np.int32), np.empty(size, np.int32)
-    eighths = np.empty(size, np.int32)
-    count = length = 0
-    for row in range(size):
-        if row and channels[row] != channels[row - 1]:
-            length = 0
-        # Versions differ in how often they strike a note again, and in octaves.
-        if length and pitches[row] % OCTAVE == classes[length - 1]:
-            continue
-        rows[length], classes[length] = row, pitches[row] % OCTAVE
-        eighths[length] = (times[row] + _EIGHTH // 2 - 1) // _EIGHTH
-        length += 1
-        for steps in (_TIMED_STEPS, _UNTIMED_STEPS):
-            first = length - 1 - steps
-            if first >= 0:
-                for_role = _POINTS_IF_MELODY * (roles[channels[row]] == MELODY)
-                stretches[count] = _stretch(classes, eighths, first, steps) + for_role
-                starts[count] = rows[first]
-                count += 1
+    # Per note that is kept. A move is the gap and the interval that lead to it, in a byte.
+    rows, classes = np.empty(size + 1, np.int32), np.empty(size + 1, np.int32)
+    eighths, moves = np.empty(size + 1, np.int32), np.empty(size + 1, np.int32)
+    count = start = 0
+    while start < size:
+        channel, length, last_class = channels[start], 0, -1
+        while start < size and channels[start] == channel:
+            rows[length], classes[length] = start, pitches[start] % OCTAVE
+            eighths[length] = (times[start] + _EIGHTH // 2 - 1) // _EIGHTH
+            # Versions differ in how often they strike a note again, and in octaves.
+            length, last_class = length + (classes[length] != last_class), classes[length]
+            start += 1
+        for note in range(1, length):
+            interval = classes[note] - classes[note - 1]
+            gap = min(eighths[note] - eighths[note - 1], _LONGEST_GAP)
+            moves[note] = gap << 4 | interval + OCTAVE * (interval < 0)
+        for_role = _POINTS_IF_MELODY * (roles[channel] == MELODY)
+        line = classes[:length], eighths, moves, rows
+        count += _line_stretches(*line, _TIMED_STEPS, for_role, stretches[count:], starts[count:])
+        count += _line_stretches(*line, _UNTIMED_STEPS, for_role, stretches[count:], starts[count:])
     return stretches[:count], starts[:count]
 
 
 @subkernel
-def _stretch(classes: Ints, eighths: Ints, first: int, steps: int) -> int:
-    is_timed = steps == _TIMED_STEPS
-    digest, classes_seen, gaps_seen = steps, 1 << classes[first], 0
-    class_count, gap_count = 1, 0
-    for note in range(first + 1, first + steps + 1):
-        interval = classes[note] - classes[note - 1]
-        gap = min(eighths[note] - eighths[note - 1], _LONGEST_GAP)
-        digest = digest << 8 | (gap * is_timed) << 4 | interval + OCTAVE * (interval < 0)
-        class_count += ~classes_seen >> classes[note] & 1
-        gap_count += ~gaps_seen >> gap & 1
-        classes_seen |= 1 << classes[note]
-        gaps_seen |= 1 << gap
-    points = _POINTS_BY_PITCH_CLASSES[class_count] + _POINTS_BY_NOTE_VALUES[gap_count]
-    points += _POINTS_IF_TIMED * is_timed
-    points += _POINTS_UNLESS_A_RUN * (eighths[first + steps] - eighths[first] >= steps)
-    return int((_hash(digest) | classes[first] << WEIGHT_BITS) << _POINT_BITS | points)
+def _line_stretches(
+    classes: Ints,
+    eighths: Ints,
+    moves: Ints,
+    rows: Ints,
+    steps: int,
+    for_role: int,
+    stretches: Longs,
+    starts: Ints,
+) -> int:
+    """Those of so many steps. With `steps` a constant, this compiles to vector instructions."""
+    is_timed, count = steps == _TIMED_STEPS, max(len(classes) - steps, 0)
+    for first in range(count):
+        digest, classes_seen, gaps_seen = steps, 1 << classes[first], 0
+        class_count, gap_count = 1, 0
+        for step in range(1, steps + 1):
+            move, pitch_class = moves[first + step], classes[first + step]
+            digest = digest << 8 | (move if is_timed else move & 15)
+            class_count += ~classes_seen >> pitch_class & 1
+            gap_count += ~gaps_seen >> (move >> 4) & 1
+            classes_seen |= 1 << pitch_class
+            gaps_seen |= 1 << (move >> 4)
+        points = _POINTS_BY_PITCH_CLASSES[class_count] + _POINTS_BY_NOTE_VALUES[gap_count]
+        points += for_role + _POINTS_IF_TIMED * is_timed
+        points += _POINTS_UNLESS_A_RUN * (eighths[first + steps] - eighths[first] >= steps)
+        stretches[first] = (_hash(digest) | classes[first] << WEIGHT_BITS) << _POINT_BITS | points
+        starts[first] = rows[first]
+    return count
 
 
 @kernel
@@ -140,14 +153,15 @@ def _weigh(stretches: Longs, stock: Bytes) -> Words:
 
 @kernel
 def _whole_song(roles: Ints, cell_starts: Ints, steps: Ints, pitches: Ints) -> Words:
-    digest, anchor = 0, -1
+    digest, anchor, has_kit = 0, -1, roles[0] == DRUMS
     for cell in range(len(cell_starts) - 1):
-        is_pitched = roles[cell % len(roles)] != DRUMS
-        for onset in range(cell_starts[cell], cell_starts[cell + 1]):
-            if is_pitched and anchor < 0:
-                anchor = pitches[onset]
+        start, stop = cell_starts[cell], cell_starts[cell + 1]
+        is_pitched = not has_kit or np.uint32(cell) % np.uint32(len(roles)) != 0
+        if is_pitched and anchor < 0 and start < stop:
+            anchor = pitches[start]
+        for onset in range(start, stop):
             note = cell << 32 | steps[onset] << 16 | pitches[onset] - anchor * is_pitched + 128
-            digest = _mix(digest + note)
+            digest += _mix(note) * note  # a sum, unlike a chain, need not wait for the note before
     shingles = np.empty(_WHOLE_SONG_SHINGLES, np.uint32)
     for salt in range(_WHOLE_SONG_SHINGLES):
         shingles[salt] = _hash(digest + salt) | (max(anchor, 0) % OCTAVE) << WEIGHT_BITS | _HEAVIEST

@@ -1,7 +1,5 @@
 """The patterns, bags, rhythms and bass progressions that a song uses."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from corpus.arrays import Ints, Longs
@@ -10,7 +8,7 @@ from corpus.index import postings as p
 from corpus.index.fingerprints import UNSEEN, Fingerprints, Memo, combine, new_memo, slot_of
 from corpus.index.model import EncodedSong
 from corpus.index.tallies import PHRASE_MEASURES
-from corpus.kernel import lean_kernel, subkernel
+from corpus.kernel import fill, kernel, subkernel
 from corpus.score.model import BASS, DRUMS, PITCH_COUNT, STEPS_PER_QUARTER, Score
 from corpus.tokenizer.model import Cells, IrTable
 from corpus.tokenizer.text import parse_ir
@@ -18,38 +16,45 @@ from corpus.tokenizer.text import parse_ir
 _TIME_WORD, _SHIFT_WORD = (parse_ir("t_0 ts_1") - [0, STEPS_PER_QUARTER]).tolist()  # for 0 steps
 
 
-class _Found(NamedTuple):
-    """Per use."""
-
-    keys: Longs
-    postings: Longs
-    kinds: Longs
-    cells: Longs  # the first that has it
-    sizes: Longs
-
-
 def song_uses(song: EncodedSong, prints: Fingerprints) -> tuple[p.Uses, IrTable]:
     """A use for each key and role, and the words of the rhythms among them."""
     if song.id > p.MAX_SONG_ID:
         raise CorpusError(f"an index holds {p.MAX_SONG_ID:,} files at most; start another corpus")
-    score, cells, roots = song.score, song.encoding.cells, song.encoding.reference_pitches
-    room = 3 * len(cells.channels) + score.measure_count
-    table = np.empty((len(_Found._fields), room), np.int64)
-    count = _find_uses(score, cells, roots, prints.rhythms, new_memo(room), _Found(*table))
-    found = _Found(*table[:, :count])
-    rhythm_ids = found.keys[found.kinds == p.RHYTHMS]
-    rhythms = IrTable(rhythm_ids, np.zeros(len(rhythm_ids) + 1, np.int64), score.steps.copy())
-    marks = np.full(PITCH_COUNT, UNSEEN, np.int32)
-    _describe_uses(score, found, rhythms, marks, _TIME_WORD, _SHIFT_WORD)
-    uses = np.empty(count, p.USE)
-    uses["key"], uses["posting"] = found.keys, found.postings + (song.id << p.SONG_SHIFT)
-    uses["size"], uses["kind"] = found.sizes, found.kinds
-    return uses, rhythms._replace(words=rhythms.words[: rhythms.starts[-1]])
+    cells, roots = song.encoding.cells, song.encoding.reference_pitches
+    return _uses(song.id, song.score, cells, roots, prints.rhythms, _TIME_WORD, _SHIFT_WORD)
 
 
-@lean_kernel
+@kernel
+def _uses(
+    song_id: int,
+    score: Score,
+    cells: Cells,
+    roots: Ints,
+    rhythm_ids: Longs,
+    time_word: int,
+    shift_word: int,
+) -> tuple[p.Uses, IrTable]:
+    room = 3 * len(cells.channels) + len(score.measure_steps)
+    uses, first_cells = np.empty(room, p.USE), np.empty(room, np.int32)
+    count = _find_uses(score, cells, roots, rhythm_ids, new_memo(room), uses, first_cells)
+    ids, starts = np.empty(count, np.int64), np.empty(count + 1, np.int64)
+    words, marks = np.empty(len(score.steps), np.int32), np.empty(PITCH_COUNT, np.int32)
+    rhythms = IrTable(ids, starts, words)
+    size = _describe_uses(score, uses[:count], first_cells, rhythms, marks, time_word, shift_word)
+    for use in range(count):
+        uses[use].posting += song_id << p.SONG_SHIFT
+    return uses[:count], IrTable(ids[:size], starts[: size + 1], words[: starts[size]])
+
+
+@subkernel
 def _find_uses(
-    score: Score, cells: Cells, roots: Ints, rhythms: Longs, memo: Memo, found: _Found
+    score: Score,
+    cells: Cells,
+    roots: Ints,
+    rhythms: Longs,
+    memo: Memo,
+    uses: p.Uses,
+    first_cells: Ints,
 ) -> int:
     count = 0
     for place in range(len(cells.channels)):
@@ -72,10 +77,10 @@ def _find_uses(
             slot = slot_of(memo, combine(key, kind * 8 + role))
             if memo.values[slot] == UNSEEN:
                 memo.values[slot] = count
-                found.keys[count], found.postings[count] = key, role << p.ROLE_SHIFT
-                found.kinds[count], found.cells[count] = kind, cell
+                use, first_cells[count] = uses[count], cell
+                use.key, use.posting, use.kind = key, role << p.ROLE_SHIFT, kind
                 count += 1
-            found.postings[memo.values[slot]] += 1
+            uses[memo.values[slot]].posting += 1
     return count
 
 
@@ -88,14 +93,21 @@ def _progression(roots: Ints, first: int) -> int:
     return key
 
 
-@lean_kernel
+@subkernel
 def _describe_uses(
-    score: Score, found: _Found, rhythms: IrTable, marks: Ints, time_word: int, shift_word: int
-) -> None:
-    """Fill in the sizes, and spell the rhythms. `marks` holds the last use to have each pitch."""
-    rhythm_count = 0
-    for use in range(len(found.keys)):
-        cell, kind, size = found.cells[use], found.kinds[use], 0
+    score: Score,
+    uses: p.Uses,
+    first_cells: Ints,
+    rhythms: IrTable,
+    marks: Ints,
+    time_word: int,
+    shift_word: int,
+) -> int:
+    """Fill in the sizes, spell the rhythms and count those."""
+    fill(marks, UNSEEN)  # the last use to have each pitch
+    rhythms.starts[0] = rhythm_count = 0
+    for use in range(len(uses)):
+        cell, kind, size = first_cells[use], uses[use].kind, 0
         start, stop = score.cell_starts[cell], score.cell_starts[cell + 1]
         if kind == p.PATTERNS:
             size = stop - start
@@ -105,7 +117,7 @@ def _describe_uses(
                 marks[score.pitches[onset]] = use
         elif kind == p.PROGRESSIONS:
             for digit in range(PHRASE_MEASURES):
-                root = found.keys[use] // 12**digit % 12
+                root = uses[use].key // 12**digit % 12
                 size += marks[root] != use
                 marks[root] = use
         else:
@@ -117,6 +129,8 @@ def _describe_uses(
                         (shift_word if size else time_word) + step - previous
                     )
                     size, previous = size + 1, step
+            rhythms.ids[rhythm_count] = uses[use].key
             rhythm_count += 1
             rhythms.starts[rhythm_count] = end + size
-        found.sizes[use] = min(size, p.LARGEST_SIZE)
+        uses[use]["size"] = min(size, p.LARGEST_SIZE)
+    return rhythm_count

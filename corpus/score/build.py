@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from corpus.arrays import Ints
-from corpus.kernel import lean_kernel, subkernel
+from corpus.kernel import kernel, subkernel
 from corpus.score.model import PITCH_COUNT, Onsets, Score
 
 
@@ -36,6 +36,7 @@ def build_score(
     return Score(*header, *cells)
 
 
+@kernel
 def fill_cells(
     firsts: Ints, stops: Ints, times: Ints, pitches: Ints, barlines: Ints
 ) -> tuple[Ints, Ints, Ints]:
@@ -44,9 +45,12 @@ def fill_cells(
     `firsts` is used up.
     """
     cell_starts = np.empty((len(barlines) - 1) * len(firsts) + 1, np.int32)
-    keys = np.empty_like(times)
+    keys = np.empty(len(times), np.int32)
     count = _fill(firsts, stops, times, pitches, barlines, cell_starts, keys)
-    return cell_starts, keys[:count] >> 7, keys[:count] & 127
+    steps = np.empty(count, np.int32)
+    for onset in range(count):
+        steps[onset], keys[onset] = keys[onset] >> 7, keys[onset] & 127
+    return cell_starts, steps, keys[:count]
 
 
 def _ints(values: ArrayLike) -> Ints:
@@ -57,7 +61,7 @@ def _within(values: Ints, stop: int | Ints) -> bool:
     return bool(((values >= 0) & (values < stop)).all())
 
 
-@lean_kernel
+@subkernel
 def _fill(
     cursors: Ints,
     stops: Ints,

@@ -5,10 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from corpus.arrays import Ints, Longs
+from corpus.hash_table import find_slot, new_table
 from corpus.kernel import allocating, subkernel
 from corpus.score.model import BASS, DRUMS, PITCH_COUNT, Score
 from corpus.tokenizer import vocabulary as v
-from corpus.tokenizer.hashing import SEED, hash_notes, hash_words, mix, new_table, slot_of
+from corpus.tokenizer.hashing import SEED, hash_notes, hash_words, mix
 from corpus.tokenizer.lines import FIRST_CHANNEL_LINE, MEASURE_LINE, Lines, empty_lines
 from corpus.tokenizer.model import ABSENT
 from corpus.tokenizer.pitch import collect_bag, last_chord_root, pivot_octave, reference_pitch
@@ -78,7 +79,7 @@ def _describe_cells(score: Score, ir: Ir, lines: Lines, scratch: _Scratch) -> No
             # Most cells have come before, in the same surroundings.
             surroundings = channel << 16 | reference + 1 << 8 | previous + 1
             key = hash_notes(score.steps, score.pitches, start, stop, surroundings)
-            slot = slot_of(scratch.keys, key)
+            slot = find_slot(scratch.keys, key)
             if scratch.keys[slot]:
                 _copy_cell(ir, lines, channel, channel_count, int(scratch.measures[slot]), measure)
                 continue

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from corpus.arrays import Ints, Longs
-from corpus.kernel import allocating, fill, lean_kernel, subkernel
+from corpus.arrays import Ints
+from corpus.kernel import lean_kernel, subkernel
 
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 _FOLD = np.uint64(32)
@@ -37,32 +37,6 @@ def hash_notes(steps: Ints, pitches: Ints, start: int, stop: int, salt: int) -> 
 @subkernel
 def _absorb(key: np.uint64, value: int) -> np.uint64:
     return ((key << _FOLD | key >> _FOLD) ^ np.uint64(value)) * _MULTIPLIER
-
-
-@allocating
-def new_table(entries: int) -> Longs:
-    """An empty hash table with room for so many keys."""
-    size = 16
-    while 2 * size < 3 * entries:
-        size *= 2
-    table = np.empty(size, np.int64)
-    fill(table, 0)
-    return table
-
-
-@subkernel
-def slot_of(table: Longs, key: int) -> int:
-    """Where the key is, or else the empty place for it."""
-    slot = hash_slot(key, len(table))
-    while table[slot] != 0 and table[slot] != key:
-        slot = (slot + 1) & (len(table) - 1)
-    return slot
-
-
-@subkernel
-def hash_slot(key: int, table_size: int) -> int:
-    """Where to look for a key first, in a table whose size is a power of two."""
-    return key >> 20 & (table_size - 1)
 
 
 @lean_kernel

@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from corpus.arrays import Bytes, Ints, Longs
+from corpus.hash_table import find_slot, new_table
 from corpus.kernel import allocating, kernel, lean_kernel
-from corpus.tokenizer.hashing import new_table, slot_of
 from corpus.tokenizer.model import IrTable
 from corpus.tokenizer.spelling import MIN_VALUE, split_word
 from corpus.tokenizer.vocabulary import FAMILY_COUNT, word_text
@@ -69,7 +69,7 @@ def _count_words(words: Ints, counts: Longs) -> None:
 def _first_rows(ids: Longs) -> Longs:
     seen, rows, count = new_table(len(ids)), np.empty(len(ids), np.int64), 0
     for row in range(len(ids)):
-        slot = slot_of(seen, ids[row])
+        slot = find_slot(seen, ids[row])
         rows[count] = row
         count += seen[slot] == 0
         seen[slot] = ids[row]

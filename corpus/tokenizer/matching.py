@@ -6,9 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpus.arrays import Bools, Ints, Longs
+from corpus.hash_table import first_slot, table_size
 from corpus.kernel import allocating, fill, subkernel
 from corpus.score.model import BASS, DRUMS, Score
-from corpus.tokenizer.hashing import hash_slot, mix
+from corpus.tokenizer.hashing import mix
 from corpus.tokenizer.lines import FIRST_CHANNEL_LINE, MEASURE_LINE, Lines
 from corpus.tokenizer.model import ABSENT, KINDS
 from corpus.tokenizer.vocabulary import MAX_DISTANCE, MAX_LENGTH
@@ -53,12 +54,9 @@ def find_matches(score: Score, lines: Lines, enabled: Bools) -> Matches:
         gaps=np.empty(shape, np.int32),
         doubled_lines=np.empty(shape, np.int32),
     )
-    table_size = 16
-    while table_size < 2 * shape[1]:
-        table_size *= 2
     # Labels start after MAX_DISTANCE entries of padding, which match nothing.
     scratch = _Scratch(
-        table=np.empty(table_size, np.int16),
+        table=np.empty(table_size(2 * shape[1]), np.int16),
         firsts=np.empty(MAX_DISTANCE + shape[1], np.int16),
         rests=np.empty(MAX_DISTANCE + shape[1], np.int16),
         runs=np.empty(MAX_DISTANCE, np.int16),
@@ -131,7 +129,7 @@ def _label(keys: Longs, table: Shorts, labels: Shorts, gaps: Ints) -> None:
     for measure in range(len(keys)):
         key, label, gap = keys[measure], _SILENCE, 0
         if key:
-            slot = hash_slot(key, len(table))
+            slot = first_slot(key, len(table))
             while table[slot] != ABSENT and keys[table[slot]] != key:
                 slot = (slot + 1) & (len(table) - 1)
             last, table[slot] = table[slot], measure
