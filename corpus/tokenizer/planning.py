@@ -195,7 +195,7 @@ def _offer(
     is_far = (way == SAME) & (matches.gaps[line, measure] > SINGLE_CELL_REACH)
     shortest = MIN_TRANSPOSED_LENGTH if way == TRANSPOSED else 1 + is_far
     last = scratch.stops[np.uint32(scratch.stops_before[measure + longest] - 1)]
-    length = np.int64(last) - np.int64(measure) + 1
+    length = int(np.int64(last) - np.int64(measure)) + 1
     while True:
         cost = _price(lines, matches, line, measure, way, length) + _NEVER * (length < shortest)
         cost += scratch.best_after_reference[scratch.stops_before[np.uint32(measure + length)]]

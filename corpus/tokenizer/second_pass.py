@@ -37,7 +37,7 @@ def second_pass(
     fill(progress, 0)
     reference_count = 0
     for choice in plan.choices.flat:
-        reference_count += choice >= 0
+        reference_count += 1 if choice >= 0 else 0
     r = np.empty((8, reference_count), np.int32)
     out = _Output(words, References(r[0], r[1], r[2], r[3], r[4], r[5], r[6], r[7]), progress)
     _write_song(score, ir.words, ir.reference_pitches, lines, matches, plan, out)
