@@ -3,7 +3,8 @@
 import numpy as np
 
 from corpus.arrays import Longs
-from corpus.kernel import allocating, fill, subkernel
+from corpus.kernel import allocating, subkernel
+from corpus.kernel_arrays import zeros
 
 
 @subkernel
@@ -16,9 +17,7 @@ def table_size(entries: int) -> int:
 
 @allocating
 def new_table(entries: int) -> Longs:
-    table = np.empty(table_size(entries), np.int64)
-    fill(table, 0)
-    return table
+    return zeros(table_size(entries), np.int64)
 
 
 @subkernel

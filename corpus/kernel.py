@@ -23,7 +23,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _ROOT = Path(__file__).parent
 # The only modules whose constants and subkernels a kernel may use from outside its own package.
 _SHARED_SOURCES = [
-    _ROOT / f"{name}.py" for name in ("kernel", "hash_table", "limits", "score/model")
+    _ROOT / f"{name}.py"
+    for name in ("kernel", "kernel_arrays", "hash_table", "limits", "score/model")
 ]
 
 
@@ -95,14 +96,6 @@ def _compile(function: Function, **options: bool) -> Function:
         return cast(Function, dispatcher)
     finally:
         numba.config.CACHE_DIR = users_folder
-
-
-@subkernel
-def fill(array: Any, value: int) -> None:
-    """With `np.empty`, this compiles in a fraction of the time of `np.zeros` and `np.full`."""
-    flat = array.flat
-    for place in range(array.size):
-        flat[place] = value
 
 
 @contextmanager

@@ -6,7 +6,8 @@ import numpy as np
 
 from corpus.arrays import Ints, Longs
 from corpus.hash_table import find_slot, new_table
-from corpus.kernel import allocating, fill, kernel, subkernel
+from corpus.kernel import allocating, kernel, subkernel
+from corpus.kernel_arrays import zeros
 from corpus.score.model import Score
 
 UNSEEN = -1
@@ -33,8 +34,7 @@ class Memo(NamedTuple):
 
 @kernel
 def fingerprints(score: Score) -> Fingerprints:
-    rows = np.empty((4, len(score.cell_starts) - 1), np.int64)
-    fill(rows, 0)
+    rows = zeros((4, len(score.cell_starts) - 1), np.int64)
     prints = Fingerprints(rows[0], rows[1], rows[2], rows[3])
     _hash_cells(score, prints)
     return prints

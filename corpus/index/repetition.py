@@ -14,7 +14,8 @@ from corpus.index.fingerprints import (
     slot_of,
 )
 from corpus.index.model import EncodedSong
-from corpus.kernel import fill, kernel, subkernel
+from corpus.kernel import kernel, subkernel
+from corpus.kernel_arrays import zeros
 from corpus.score.model import DRUMS, Score
 from corpus.tokenizer.model import Cells, References
 
@@ -39,9 +40,7 @@ def tally_song(song: EncodedSong, prints: Fingerprints) -> Longs:
 
 @kernel
 def _tally(score: Score, cells: Cells, references: References, prints: Fingerprints) -> Longs:
-    counts, rows = np.empty(t.WIDTH, np.int64), np.empty((3, len(prints.notes)), np.int32)
-    fill(counts, 0)
-    fill(rows, 0)
+    counts, rows = zeros(t.WIDTH, np.int64), zeros((3, len(prints.notes)), np.int32)
     # Per cell: a bit for each relation, a bit for each kind of reference, and its last equal.
     relations, covers, equals = rows[0], rows[1], rows[2]
     size, width = len(cells.channels), len(score.roles)

@@ -8,7 +8,8 @@ from corpus.index import postings as p
 from corpus.index.fingerprints import UNSEEN, Fingerprints, Memo, combine, new_memo, slot_of
 from corpus.index.model import EncodedSong
 from corpus.index.tallies import PHRASE_MEASURES
-from corpus.kernel import fill, kernel, subkernel
+from corpus.kernel import kernel, subkernel
+from corpus.kernel_arrays import fill
 from corpus.score.model import BASS, DRUMS, PITCH_COUNT, STEPS_PER_QUARTER, Score
 from corpus.tokenizer.model import Cells, IrTable
 from corpus.tokenizer.text import parse_ir

@@ -3,8 +3,8 @@
 import numpy as np
 
 from corpus.arrays import Ints, Longs
-from corpus.errors import RejectedFile
-from corpus.kernel import lean_kernel, subkernel
+from corpus.kernel import allocating, subkernel
+from corpus.kernel_arrays import short_argsort, zeros
 from corpus.limits import MAX_CHANNELS
 from corpus.midi.model import Notes
 from corpus.midi.records import FOREVER, NONE, PART, RECENT, Row, Rows
@@ -13,29 +13,43 @@ UNENDED_NOTE_QUARTERS = 4
 _PROGRAM_COUNT = 128
 
 
+@allocating
 def split_into_parts(
     notes: Rows, sounds: Rows, sound_order: Longs, channel_count: int, ticks_per_quarter: int
-) -> tuple[Rows, Notes]:
-    """The parts in order, and their notes."""
+) -> tuple[Rows, Longs, Notes]:
+    """The parts, their order and their notes. With too many channels there are no parts."""
     count = len(notes)
     parts = np.empty(count, PART)
-    part_count = _assign_parts(notes, sounds, sound_order, np.zeros(channel_count, RECENT), parts)
-    if part_count == NONE:
-        raise RejectedFile(f"over the limit of {MAX_CHANNELS} channels")
-    order = parts["rank"][:part_count].argsort()
+    part_count = _assign_parts(notes, sounds, sound_order, np.empty(channel_count, RECENT), parts)
+    ranks = np.empty(part_count, np.int64)
+    for part in range(part_count):
+        ranks[part] = parts[part].rank
+    order = short_argsort(ranks)  # they are in the order of their tracks already
+    count *= part_count > 0
     starts = np.empty(part_count + 1, np.int32)
     ticks, durations = np.empty(count, np.int64), np.empty(count, np.int64)
     pitches, velocities = np.empty(count, np.int32), np.empty(count, np.int32)
     programs = np.empty(count, np.int32)
     longest = UNENDED_NOTE_QUARTERS * ticks_per_quarter
-    _gather(notes, parts, order, longest, starts, ticks, pitches, velocities, durations, programs)
-    _choose_programs(parts, order, starts, programs, np.zeros(_PROGRAM_COUNT, np.int32))
-    return parts.take(order), Notes(starts, ticks, pitches, velocities, durations)
+    _gather(
+        notes[:count],
+        parts,
+        order,
+        longest,
+        starts,
+        ticks,
+        pitches,
+        velocities,
+        durations,
+        programs,
+    )
+    _choose_programs(parts, order, starts, programs, zeros(_PROGRAM_COUNT, np.int32))
+    return parts[:part_count], order, Notes(starts, ticks, pitches, velocities, durations)
 
 
-@lean_kernel
+@subkernel
 def _assign_parts(notes: Rows, sounds: Rows, order: Longs, recents: Rows, parts: Rows) -> int:
-    """Give each note its part and program. Return the number of parts, or NONE for too many."""
+    """Give each note its part and program. Return the number of parts, or 0 for too many."""
     part_count = pitched_count = kit_count = 0
     for number in range(len(recents)):
         recents[number].track = NONE
@@ -56,7 +70,7 @@ def _assign_parts(notes: Rows, sounds: Rows, order: Longs, recents: Rows, parts:
                     pitched_count += 1
                 part_count += 1
                 if pitched_count + kit_count > MAX_CHANNELS:
-                    return NONE
+                    return 0
             recent.part = recent.drum_part if is_drum else recent.pitched_part
             if recent.program != parts[recent.part].program:
                 parts[recent.part].changes_program = True
@@ -96,7 +110,7 @@ def _open_part(part: Row, note: Row, program: int, is_drum: bool) -> None:
     part.note_count = 0
 
 
-@lean_kernel
+@subkernel
 def _gather(
     notes: Rows,
     parts: Rows,
@@ -128,7 +142,7 @@ def _gather(
             durations[row] = gap if gap < longest_unended else longest_unended
 
 
-@lean_kernel
+@subkernel
 def _choose_programs(parts: Rows, order: Longs, starts: Ints, programs: Ints, votes: Ints) -> None:
     """The program of most of each part's notes. In a tie, the first to reach that count."""
     for place in range(len(order)):

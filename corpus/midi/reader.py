@@ -5,11 +5,13 @@ from typing import NamedTuple
 import ftfy
 import numpy as np
 
+from corpus.arrays import Longs
 from corpus.errors import RejectedFile
-from corpus.limits import MAX_FILE_BYTES, MAX_NOTES, MAX_SILENCE_QUARTERS
+from corpus.kernel import kernel
+from corpus.limits import MAX_CHANNELS, MAX_FILE_BYTES, MAX_NOTES, MAX_SILENCE_QUARTERS
 from corpus.midi import repairs, timing
 from corpus.midi.chunks import CHUNK_HEAD_BYTES, Header, read_header, scan_chunks
-from corpus.midi.model import Part, Performance
+from corpus.midi.model import Meters, Notes, Part, Performance, Tempos
 from corpus.midi.parts import split_into_parts
 from corpus.midi.records import (
     CHANNELS_PER_PORT,
@@ -52,20 +54,13 @@ def read_midi(data: bytes) -> Performance:
     song_end = _end_before_runaway(header, contents, ticks_per_quarter)
     if song_end is not None:
         contents = _scan(header, ticks_per_quarter, song_end)
-    events, channel_count = contents.events, contents.channel_count
-    order = events["tick"].argsort(kind="stable")
-    sounds, sound_order = find_sounds(events, order, channel_count, contents.standards)
-    parts, notes = split_into_parts(
-        contents.notes, sounds, sound_order, channel_count, ticks_per_quarter
-    )
-    performance = Performance(
-        ticks_per_quarter,
-        _name_parts(parts, contents.tracks, header.body),
-        notes,
-        timing.find_tempos(events, order),
-        timing.find_meters(events, order),
-        repairs.describe(header.repairs | contents.repairs),
-    )
+    order = contents.events["tick"].argsort(kind="stable")
+    parts, part_order, notes, tempos, meters = _sort_out(contents, order, ticks_per_quarter)
+    if not len(parts):
+        raise RejectedFile(f"over the limit of {MAX_CHANNELS} channels")
+    named = _name_parts(parts.take(part_order), contents.tracks, header.body)
+    repaired = repairs.describe(header.repairs | contents.repairs)
+    performance = Performance(ticks_per_quarter, named, notes, tempos, meters, repaired)
     frame_rate = timing.frame_ticks_per_second(header.division)
     return performance if frame_rate is None else timing.from_frames(performance, frame_rate)
 
@@ -102,6 +97,25 @@ def _scan(header: Header, ticks_per_quarter: int, song_end: int) -> _Contents:
         int(scan["last_onset"]),
         int(scan["standards"]),
         int(scan["repairs"]),
+    )
+
+
+@kernel
+def _sort_out(
+    contents: _Contents, order: Longs, ticks_per_quarter: int
+) -> tuple[Rows, Longs, Notes, Tempos, Meters]:
+    """`order` is that of the events in time."""
+    events, channel_count = contents.events, contents.channel_count
+    sounds, sound_order = find_sounds(events, order, channel_count, contents.standards)
+    parts, part_order, notes = split_into_parts(
+        contents.notes, sounds, sound_order, channel_count, ticks_per_quarter
+    )
+    return (
+        parts,
+        part_order,
+        notes,
+        timing.find_tempos(events, order),
+        timing.find_meters(events, order),
     )
 
 

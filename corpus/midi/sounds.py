@@ -3,7 +3,8 @@
 import numpy as np
 
 from corpus.arrays import Longs
-from corpus.kernel import lean_kernel, subkernel
+from corpus.kernel import allocating, subkernel
+from corpus.kernel_arrays import zeros
 from corpus.midi.records import (
     BANK,
     CHANNEL,
@@ -24,20 +25,30 @@ GM2_DRUM_BANK, GM2_MELODY_BANK = 120, 121
 XG_EFFECTS_BANK = 126  # kits of sound effects; bank 127 holds the drum kits
 
 
+@allocating
 def find_sounds(
     events: Rows, order: Longs, channel_count: int, standards: int
 ) -> tuple[Rows, Longs]:
     """Every channel's first sound and changes of sound, and their order by channel and time."""
     # A reset changes only channels that an earlier event changed, so two rows per event suffice.
     sounds = np.empty(channel_count + 2 * len(events), SOUND)
-    count = _follow_events(events, order, standards, np.zeros(channel_count, CHANNEL), sounds)
-    return sounds, sounds["channel"][:count].argsort(kind="stable")
+    count = _follow_events(events, order, standards, np.empty(channel_count, CHANNEL), sounds)
+    places, by_channel = zeros(channel_count + 1, np.int64), np.empty(count, np.int64)
+    for row in range(count):
+        places[sounds[row].channel + 1] += 1
+    for number in range(channel_count):
+        places[number + 1] += places[number]
+    for row in range(count):
+        by_channel[places[sounds[row].channel]] = row
+        places[sounds[row].channel] += 1
+    return sounds, by_channel
 
 
-@lean_kernel
+@subkernel
 def _follow_events(events: Rows, order: Longs, standards: int, channels: Rows, sounds: Rows) -> int:
     for number in range(len(channels)):
         channel = channels[number]
+        channel.bank = channel.program = 0
         channel.drum_mode = channel.is_drum = number % CHANNELS_PER_PORT == DRUM_CHANNEL
         _record(sounds[number], number, channel, _START)
     count = len(channels)

@@ -4,7 +4,7 @@ import numpy as np
 
 from corpus.arrays import Longs
 from corpus.errors import RejectedFile
-from corpus.kernel import lean_kernel
+from corpus.kernel import allocating, subkernel
 from corpus.midi.model import Meters, Notes, Performance, Tempos
 from corpus.midi.records import METER, TEMPO, Rows
 
@@ -30,16 +30,21 @@ def nominal_ticks_per_quarter(division: int) -> int:
     return division if rate is None else max(1, round(rate / 2))
 
 
+@allocating
 def find_tempos(events: Rows, order: Longs) -> Tempos:
     return Tempos(*_find_changes(events, order, TEMPO, DEFAULT_MICROSECONDS_PER_QUARTER))
 
 
+@allocating
 def find_meters(events: Rows, order: Longs) -> Meters:
     ticks, values = _find_changes(events, order, METER, _FOUR_FOUR)
-    spelt = values.astype(np.int32)
-    return Meters(ticks, spelt >> 8, 1 << (spelt & 0xFF))
+    numerators, denominators = np.empty(len(ticks), np.int32), np.empty(len(ticks), np.int32)
+    for place, spelt in enumerate(values):
+        numerators[place], denominators[place] = spelt >> 8, 1 << (spelt & 0xFF)
+    return Meters(ticks, numerators, denominators)
 
 
+@allocating
 def _find_changes(events: Rows, order: Longs, kind: int, default: int) -> tuple[Longs, Longs]:
     ticks, values = np.empty(len(events) + 1, np.int64), np.empty(len(events) + 1, np.int64)
     ticks[0], values[0] = 0, default
@@ -47,7 +52,7 @@ def _find_changes(events: Rows, order: Longs, kind: int, default: int) -> tuple[
     return ticks[:count], values[:count]
 
 
-@lean_kernel
+@subkernel
 def _keep_last_per_tick(events: Rows, order: Longs, kind: int, ticks: Longs, values: Longs) -> int:
     last = 0
     for place in range(len(order)):

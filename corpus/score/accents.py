@@ -3,7 +3,8 @@
 import numpy as np
 
 from corpus.arrays import Floats, Ints, Longs
-from corpus.kernel import lean_kernel, subkernel
+from corpus.kernel import allocating, subkernel
+from corpus.kernel_arrays import fill, zeros
 from corpus.score.model import DRUMS, PITCH_COUNT, Score
 
 EIGHTH = 12  # steps
@@ -45,26 +46,28 @@ _DRUM_KINDS[[41, 43, 45, 47, 48, 50]] = _TOM
 _NEVER = -(2**20)
 
 
+@allocating
 def count_accents(score: Score, measure_count: int) -> Floats:
     """Kinds of accent by eighths of the measure, in the first measures, which are of one length."""
     eighths = int(score.measure_steps[0]) // EIGHTH
-    accents = np.zeros((KINDS, eighths))
-    size = measure_count * eighths + 2
+    accents = zeros((KINDS, eighths), np.float64)
+    size, last_heard = measure_count * eighths + 2, np.empty(PITCH_COUNT + 12, np.int64)
+    fill(last_heard, _NEVER)
     _count(
-        score.cell_starts[: measure_count * score.channel_count + 1],
+        score.cell_starts[: measure_count * len(score.roles) + 1],
         score.steps,
         score.pitches,
-        score.channel_count,
+        len(score.roles),
         int(score.roles[0] == DRUMS),
-        np.full(PITCH_COUNT + 12, _NEVER),
-        np.zeros(size, np.int32),
-        np.zeros((size, 12), np.int32),
+        last_heard,
+        zeros(size, np.int32),
+        zeros((size, 12), np.int32),
         accents,
     )
     return accents
 
 
-@lean_kernel
+@subkernel
 def _count(
     cell_starts: Ints,
     steps: Ints,

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from corpus.arrays import Floats
-from corpus.kernel import lean_kernel
+from corpus.kernel import kernel
+from corpus.kernel_arrays import zeros
 from corpus.limits import MAX_MEASURES
 from corpus.score.accents import EIGHTH, KINDS, count_accents
 from corpus.score.measures import Measures
 from corpus.score.model import Score
-from corpus.score.network import Singles, load_network
+from corpus.score.network import Singles, evaluate, load_network
 
 METERS = ((4, 4), (2, 2), (3, 4), (2, 4), (6, 8), (12, 8))
 _VIEW = 8  # eighths around a candidate downbeat
@@ -29,7 +29,7 @@ def find_pickup(score: Score) -> int:
         features = describe_downbeats(score, measure_count)
         if features is None:
             break
-        odds = load_network("barlines")(features)[:, 0].tolist()
+        odds = evaluate(load_network("barlines"), features)[:, 0].tolist()
         odds[0] += _MARGIN
         if odds[0] > max(odds[1:]) + _BEYOND_DOUBT:
             break
@@ -53,12 +53,9 @@ def describe_downbeats(score: Score, measure_count: int) -> Singles | None:
     lengths = score.measure_steps
     if meter not in METERS or not _LEAST_MEASURES <= len(lengths) < MAX_MEASURES:
         return None
-    if (lengths != 8 * EIGHTH * meter[0] // meter[1]).any():
+    if set(lengths.tolist()) != {8 * EIGHTH * meter[0] // meter[1]}:
         return None
-    accents = count_accents(score, min(measure_count, len(lengths)))
-    features = np.zeros((accents.shape[1], FEATURE_COUNT), np.float32)
-    _describe(accents, METERS.index(meter), features)
-    return features
+    return _describe(score, min(measure_count, len(lengths)), METERS.index(meter))
 
 
 def with_pickup(measures: Measures, steps: int) -> Measures:
@@ -70,10 +67,12 @@ def with_pickup(measures: Measures, steps: int) -> Measures:
     )
 
 
-@lean_kernel
-def _describe(accents: Floats, meter: int, features: Singles) -> None:
+@kernel
+def _describe(score: Score, measure_count: int, meter: int) -> Singles:
     """Each kind of accent as shares of its total, seen from each candidate."""
-    eighths = len(features)
+    accents = count_accents(score, measure_count)
+    eighths = accents.shape[1]
+    features = zeros((eighths, FEATURE_COUNT), np.float32)
     for kind in range(KINDS):
         total = 2.0  # a few accents say less than many
         for place in range(eighths):
@@ -87,3 +86,4 @@ def _describe(accents: Floats, meter: int, features: Singles) -> None:
             for kind in range(KINDS):
                 features[candidate, view * KINDS + kind] = accents[kind, place]
         features[candidate, KINDS * _VIEW + meter] = 1
+    return features

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from corpus.arrays import Longs
-from corpus.kernel import lean_kernel, subkernel
+from corpus.kernel import allocating, subkernel
+from corpus.kernel_arrays import zeros
+from corpus.midi.model import Tempos
 from corpus.score.model import MAX_TEMPO, MIN_TEMPO, STEPS_PER_QUARTER
 
 GRAINS_PER_STEP = 160
@@ -19,14 +20,11 @@ def to_grains(tick: int, ticks_per_quarter: int) -> int:
     return 2 * pairs + (pairs * ticks_per_quarter != scaled)
 
 
-def prevailing_tempo(ticks: Longs, microseconds: Longs, last_tick: int) -> int:
+@allocating
+def prevailing_tempo(tempos: Tempos, last_tick: int) -> int:
     """The tempo, in whole quarter notes per minute, that holds for the most ticks."""
-    return _longest_tempo(ticks, microseconds, last_tick, np.zeros(MAX_TEMPO + 1, np.int64))
-
-
-@lean_kernel
-def _longest_tempo(ticks: Longs, microseconds: Longs, last_tick: int, spans: Longs) -> int:
-    longest = MIN_TEMPO
+    ticks, microseconds = tempos
+    spans, longest = zeros(MAX_TEMPO + 1, np.int64), MIN_TEMPO
     for change in range(len(ticks)):
         if ticks[change] > last_tick:
             break

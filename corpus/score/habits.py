@@ -3,7 +3,8 @@
 import numpy as np
 
 from corpus.arrays import Ints, Longs
-from corpus.kernel import lean_kernel, subkernel
+from corpus.kernel import allocating, subkernel
+from corpus.kernel_arrays import zeros
 from corpus.midi.model import Notes
 from corpus.score.model import PITCH_COUNT, STEPS_PER_QUARTER, STEPS_PER_WHOLE
 
@@ -38,16 +39,17 @@ PITCH_STEPS = GAPS + 7  # how long each pitch sounds
 _COLUMNS = PITCH_STEPS + PITCH_COUNT
 
 
+@allocating
 def count_habits(notes: Notes, kit: int, times: Ints, ticks_per_quarter: int) -> Longs:
     """A row per voice. That of the drums holds only NOTES, FIRST_TIME and LAST_TIME."""
-    habits = np.zeros((len(notes.part_starts) - 1, _COLUMNS), np.int64)
+    habits = zeros((len(notes.part_starts) - 1, _COLUMNS), np.int64)
     columns = times, notes.pitches, notes.velocities, notes.duration_ticks
     chords = np.empty((len(times) + 1, 3), np.int32)
     _count(notes.part_starts, *columns, kit, STEPS_PER_QUARTER / ticks_per_quarter, chords, habits)
     return habits
 
 
-@lean_kernel
+@subkernel
 def _count(
     starts: Ints,
     times: Ints,

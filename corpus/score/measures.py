@@ -21,27 +21,19 @@ class Measures(NamedTuple):
     numerators: Ints
     denominators: Ints
 
-    def through(self, step: int) -> "Measures":
-        """The measures up to the one that holds a step."""
-        count = int(self.barlines.searchsorted(step, "right"))
-        _check_count(count)
-        return Measures(
-            self.barlines[: count + 1], self.numerators[:count], self.denominators[:count]
-        )
-
 
 def lay_measures(meters: Meters, ticks_per_quarter: int, last_tick: int) -> Measures:
     """The file's measures, as far as quantization can move its last onset."""
     barlines, numerators, denominators = np.empty((3, _CAPACITY + 1), np.int32)
     count = _lay(*meters, ticks_per_quarter, last_tick, barlines, numerators, denominators)
     if count == _CAPACITY:
-        _check_count(count)
+        check_measure_count(count)
     return Measures(
         barlines[: count + 1].copy(), numerators[:count].copy(), denominators[:count].copy()
     )
 
 
-def _check_count(count: int) -> None:
+def check_measure_count(count: int) -> None:
     if count > MAX_MEASURES:
         raise RejectedFile(f"more than {MAX_MEASURES:,} measures")
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from corpus.kernel import lean_kernel
+from corpus.kernel import kernel
 
 Singles = NDArray[np.float32]
 WEIGHT_SCALE = 1000  # the files hold whole numbers
@@ -20,12 +20,6 @@ class Network(NamedTuple):
     hidden: Singles  # input by unit
     biases: Singles
     outputs: Singles  # output by unit
-
-    def __call__(self, inputs: Singles) -> Singles:
-        """A row of outputs for each row of inputs."""
-        results = np.empty((len(inputs), len(self.outputs)), np.float32)
-        _evaluate(inputs, *self, np.empty_like(self.biases), results)
-        return results
 
 
 def weights_path(name: str) -> Path:
@@ -40,16 +34,17 @@ def load_network(name: str) -> Network:
     )
 
 
-@lean_kernel
-def _evaluate(
-    inputs: Singles,
-    hidden: Singles,
-    biases: Singles,
-    outputs: Singles,
-    units: Singles,
-    results: Singles,
-) -> None:
-    """Sums run in a fixed order, unlike those of BLAS, so that all machines agree to the bit."""
+@kernel
+def evaluate(network: Network, inputs: Singles) -> Singles:
+    """A row of outputs for each row of inputs.
+
+    Sums run in a fixed order, unlike those of BLAS, so that all machines agree to the bit.
+    """
+    hidden, biases, outputs = network
+    units, results = (
+        np.empty(len(biases), np.float32),
+        np.empty((len(inputs), len(outputs)), np.float32),
+    )
     for row in range(len(inputs)):
         for unit in range(len(units)):
             units[unit] = biases[unit]
@@ -63,3 +58,4 @@ def _evaluate(
             for unit in range(len(units)):
                 total += max(units[unit], 0.0) * outputs[output, unit]
             results[row, output] = total
+    return results

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from corpus.arrays import Floats, Ints, Longs
-from corpus.kernel import lean_kernel, subkernel
+from corpus.kernel import allocating, subkernel
+from corpus.kernel_arrays import zeros
 from corpus.midi.model import Notes
 from corpus.score.clock import GRAINS_PER_QUARTER, GRAINS_PER_STEP, to_grains
 from corpus.score.feel import (
@@ -44,9 +45,10 @@ class Quantized(NamedTuple):
     grid_fit: float
 
 
+@allocating
 def quantize(notes: Notes, ticks_per_quarter: int, barlines: Ints) -> Quantized:
     count = len(notes.ticks)
-    times, shifts = np.empty(count, np.int32), np.zeros(len(notes.part_starts) - 1)
+    times, shifts = np.empty(count, np.int32), zeros(len(notes.part_starts) - 1, np.float64)
     fitting = _quantize_voices(
         notes.part_starts,
         notes.ticks,
@@ -63,7 +65,7 @@ def quantize(notes: Notes, ticks_per_quarter: int, barlines: Ints) -> Quantized:
     return Quantized(times, shifts, fitting / count)
 
 
-@lean_kernel
+@subkernel
 def _quantize_voices(
     starts: Ints,
     ticks: Longs,

@@ -6,7 +6,8 @@ from functools import lru_cache
 import numpy as np
 
 from corpus.arrays import Ints, Longs
-from corpus.kernel import lean_kernel, subkernel
+from corpus.kernel import kernel, subkernel
+from corpus.kernel_arrays import short_argsort, zeros
 from corpus.score.habits import (
     BARS,
     BUSY,
@@ -23,7 +24,7 @@ from corpus.score.habits import (
     VELOCITY_SUM,
 )
 from corpus.score.model import BASS, CHORDS, DRUMS, MELODY, ORNAMENT, STEPS_PER_WHOLE
-from corpus.score.network import Singles, load_network
+from corpus.score.network import Singles, evaluate, load_network
 from corpus.score.voices import Voices
 
 # A voice's features: its own, then how they differ from the other voices', then what it plays on.
@@ -46,22 +47,17 @@ _BACKING_NAME = re.compile(r"back|\bbg|harm|counter|echo|d(ou)?bl|[2-9]")
 
 def assign_roles(voices: Voices, habits: Longs) -> tuple[Ints, Ints]:
     """Each channel's voice and role: drums, bass, then the others by rising mean pitch."""
-    odds = load_network("roles")(describe_voices(voices, habits))
+    odds = evaluate(load_network("roles"), describe_voices(voices, habits))
     for voice, part in enumerate(voices.parts):
         if (named := _named_role(part.name)) is not None:
             odds[voice, named] += _NAME_ODDS
-    order = (habits[:, PITCH_SUM] / habits[:, NOTES]).argsort(kind="stable")
-    channel_voices, roles = np.empty((2, len(habits)), np.int32)
-    _cast(odds, habits, voices.kit, order, channel_voices, roles)
-    return channel_voices, roles
+    return _cast(odds, habits, voices.kit)
 
 
 def describe_voices(voices: Voices, habits: Longs) -> Singles:
     """The network's inputs. Its outputs are each voice's odds of being the bass and the melody."""
-    features = np.zeros((len(habits), FEATURE_COUNT), np.float32)
     sounds = np.array([(part.program, part.midi_channel) for part in voices.parts], np.int32)
-    _describe(habits, sounds, voices.kit, features)
-    return features
+    return _describe(habits, sounds, voices.kit)
 
 
 @lru_cache(maxsize=4096)
@@ -73,8 +69,9 @@ def _named_role(name: str) -> int | None:
     return 1 if _MELODY_NAME.search(name) and not _BACKING_NAME.search(name) else None
 
 
-@lean_kernel
-def _describe(habits: Longs, sounds: Ints, kit: int, features: Singles) -> None:
+@kernel
+def _describe(habits: Longs, sounds: Ints, kit: int) -> Singles:
+    features = zeros((len(habits), FEATURE_COUNT), np.float32)
     start, end = habits[0, FIRST_TIME], 0
     for voice in range(len(habits)):
         start, end = min(start, habits[voice, FIRST_TIME]), max(end, habits[voice, LAST_TIME])
@@ -85,6 +82,7 @@ def _describe(habits: Longs, sounds: Ints, kit: int, features: Singles) -> None:
             features[voice, _FAMILIES + sounds[voice, 0] // 8] = 1
             features[voice, MIDI_CHANNELS + sounds[voice, 1]] = 1
     _compare(habits, kit, features)
+    return features
 
 
 @subkernel
@@ -136,10 +134,13 @@ def _compare(habits: Longs, kit: int, features: Singles) -> None:
                     features[voice, PROGRAMS - 1] = 2 * habits[voice, BARS] / weight
 
 
-@lean_kernel
-def _cast(
-    odds: Singles, habits: Longs, kit: int, order: Longs, channel_voices: Ints, roles: Ints
-) -> None:
+@kernel
+def _cast(odds: Singles, habits: Longs, kit: int) -> tuple[Ints, Ints]:
+    channel_voices, roles = np.empty(len(habits), np.int32), np.empty(len(habits), np.int32)
+    mean_pitches = np.empty(len(habits), np.float64)
+    for voice in range(len(habits)):
+        mean_pitches[voice] = habits[voice, PITCH_SUM] / habits[voice, NOTES]
+    order = short_argsort(mean_pitches)
     bass = _likeliest(odds[:, 0], _LEAST_BASS_ODDS, kit, kit)
     melody = _likeliest(odds[:, 1], _LEAST_MELODY_ODDS, kit, bass)
     if melody >= 0 and len(order) == 1 + (kit >= 0) and _is_harmonic(habits[melody]):
@@ -155,6 +156,7 @@ def _cast(
             channel_voices[channel] = voice
             roles[channel] = MELODY if voice == melody else CHORDS if harmonic else ORNAMENT
             channel += 1
+    return channel_voices, roles
 
 
 @subkernel

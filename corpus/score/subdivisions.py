@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from corpus.arrays import Floats, Ints, Longs
-from corpus.kernel import subkernel
+from corpus.kernel import allocating, subkernel
 from corpus.score.clock import GRAINS_PER_QUARTER, GRAINS_PER_STEP
 
 REACH = GRAINS_PER_QUARTER // 8  # no onset moves further
@@ -47,10 +47,11 @@ class Workspace(NamedTuple):
     beat_grains: Longs
 
 
+@allocating
 def make_workspace(note_count: int) -> Workspace:
     size = note_count + 1
-    columns = (np.empty(size, np.int64) for _ in range(7))
-    return Workspace(np.empty((size, _GRIDS)), np.empty((2, _GRIDS)), *columns)
+    costs, c = np.empty((size + 2, _GRIDS), np.float64), np.empty((7, size), np.int64)
+    return Workspace(costs[2:], costs[:2], c[0], c[1], c[2], c[3], c[4], c[5], c[6])
 
 
 @subkernel

@@ -5,12 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from corpus.arrays import Ints, Longs
-from corpus.midi.model import Performance
+from corpus.kernel import kernel
+from corpus.midi.model import Notes, Performance, Tempos
 from corpus.score.barlines import LEAST_GRID_FIT, find_pickup, with_pickup
 from corpus.score.build import fill_cells
 from corpus.score.clock import prevailing_tempo
 from corpus.score.habits import count_habits
-from corpus.score.measures import Measures, lay_measures
+from corpus.score.measures import Measures, check_measure_count, lay_measures
 from corpus.score.model import ChannelOrigin, Score, Transcription
 from corpus.score.quantize import Quantized, quantize
 from corpus.score.roles import assign_roles
@@ -51,24 +52,46 @@ def transcribe(performance: Performance) -> Transcription:
 
 
 def hear(performance: Performance) -> Hearing:
-    resolution = performance.ticks_per_quarter
-    last_tick = int(performance.notes.ticks.max())
+    resolution, voices = performance.ticks_per_quarter, merge_drums(performance)
+    last_tick = int(voices.notes.ticks.max())
     measures = lay_measures(performance.meters, resolution, last_tick)
-    voices = merge_drums(performance)
-    quantized = quantize(voices.notes, resolution, measures.barlines)
-    habits = count_habits(voices.notes, voices.kit, quantized.times, resolution)
-    tempo = prevailing_tempo(*performance.tempos, last_tick)
-    return Hearing(voices, measures, quantized, habits, tempo)
+    timing = resolution, measures.barlines, performance.tempos, last_tick
+    return Hearing(voices, measures, *_hear(voices.notes, voices.kit, *timing))
+
+
+@kernel
+def _hear(
+    notes: Notes, kit: int, resolution: int, barlines: Ints, tempos: Tempos, last_tick: int
+) -> tuple[Quantized, Longs, int]:
+    quantized = quantize(notes, resolution, barlines)
+    habits = count_habits(notes, kit, quantized.times, resolution)
+    return quantized, habits, prevailing_tempo(tempos, last_tick)
 
 
 def lay_out(hearing: Hearing, measures: Measures, channel_voices: Ints, roles: Ints) -> Score:
     parts, notes, times = hearing.voices.parts, hearing.voices.notes, hearing.quantized.times
-    barlines, numerators, denominators = measures.through(times.max())
     programs = np.array([parts[voice].program for voice in channel_voices.tolist()], np.int32)
-    firsts, stops = (
-        notes.part_starts.take(channel_voices),
-        notes.part_starts[1:].take(channel_voices),
+    lengths, starts, steps, pitches = _cells(
+        notes.part_starts, times, notes.pitches, channel_voices, measures.barlines
     )
-    cells = fill_cells(firsts, stops, times, notes.pitches, barlines)
-    lengths = barlines[1:] - barlines[:-1]
-    return Score(hearing.tempo, roles, programs, numerators, denominators, lengths, *cells)
+    check_measure_count(count := len(lengths))
+    meters = measures.numerators[:count], measures.denominators[:count]
+    return Score(hearing.tempo, roles, programs, *meters, lengths, starts, steps, pitches)
+
+
+@kernel
+def _cells(
+    voice_starts: Ints, times: Ints, pitches: Ints, channel_voices: Ints, barlines: Ints
+) -> tuple[Ints, Ints, Ints, Ints]:
+    """The lengths of the measures up to the last onset, and their cells."""
+    firsts, stops = np.empty(len(channel_voices), np.int32), np.empty(len(channel_voices), np.int32)
+    count = 0
+    for channel, voice in enumerate(channel_voices):
+        firsts[channel], stops[channel] = voice_starts[voice], voice_starts[voice + 1]
+        while count < len(barlines) - 1 and barlines[count] <= times[stops[channel] - 1]:
+            count += 1
+    lengths = np.empty(count, np.int32)
+    for measure in range(count):
+        lengths[measure] = barlines[measure + 1] - barlines[measure]
+    cell_starts, steps, kept = fill_cells(firsts, stops, times, pitches, barlines[: count + 1])
+    return lengths, cell_starts, steps, kept

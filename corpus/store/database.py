@@ -191,7 +191,7 @@ def execute_when_unlocked(connection: sqlite3.Connection, statement: str) -> Non
                 busy = error.sqlite_errorname.startswith("SQLITE_BUSY")
                 if not busy or time.monotonic() > deadline:
                     raise
-            time.sleep(0.001)
+            time.sleep(0.002)
 
 
 @contextmanager

@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from corpus.arrays import Ints, Longs
-from corpus.kernel import allocating, fill, subkernel
+from corpus.kernel import allocating, subkernel
+from corpus.kernel_arrays import fill, zeros
 from corpus.score.model import BASS, DRUMS, PITCH_COUNT, Score
 from corpus.tokenizer.model import ABSENT
 
@@ -41,14 +42,12 @@ def empty_lines(score: Score) -> Lines:
         leaf_starts,
         lane_lines,
         lane_drums,
-        shapes=np.empty(shape, np.int64),
+        shapes=zeros(shape, np.int64),
         anchors=np.empty(shape, np.int32),
         literal_starts=np.empty(shape, np.int32),
-        literal_sizes=np.empty(shape, np.int32),
+        literal_sizes=zeros(shape, np.int32),
     )
-    fill(lines.shapes, 0)
     fill(lines.anchors, ABSENT)
-    fill(lines.literal_sizes, 0)
     return lines
 
 

@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 
 from corpus.arrays import Bools, Ints, Longs
 from corpus.hash_table import first_slot, table_size
-from corpus.kernel import allocating, fill, subkernel
+from corpus.kernel import allocating, subkernel
+from corpus.kernel_arrays import fill
 from corpus.score.model import BASS, DRUMS, Score
 from corpus.tokenizer.hashing import mix
 from corpus.tokenizer.lines import FIRST_CHANNEL_LINE, MEASURE_LINE, Lines

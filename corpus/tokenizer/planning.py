@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from corpus.arrays import Ints, Words
-from corpus.kernel import allocating, fill, subkernel
+from corpus.kernel import allocating, subkernel
+from corpus.kernel_arrays import fill
 from corpus.tokenizer.lines import FIRST_CHANNEL_LINE, MEASURE_LINE, Lines
 from corpus.tokenizer.matching import DOUBLED, RIFFED, SAME, TRANSPOSED, Matches
 from corpus.tokenizer.model import ABSENT

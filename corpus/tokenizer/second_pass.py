@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from corpus.arrays import Ints, Longs
-from corpus.kernel import allocating, fill, subkernel
+from corpus.kernel import allocating, subkernel
+from corpus.kernel_arrays import zeros
 from corpus.score.model import DRUMS, Score
 from corpus.tokenizer import vocabulary as v
 from corpus.tokenizer.first_pass import Ir
@@ -33,8 +34,7 @@ def second_pass(
 ) -> tuple[Ints, References]:
     # A reference never takes more words than those that it replaces, for which `ir` has room.
     size = _HEADER_WORDS + 2 * len(score.roles) + _WORDS_PER_MEASURE * len(score.measure_steps)
-    words, progress = np.empty(size + len(ir.words), np.int32), np.empty(3, np.int64)
-    fill(progress, 0)
+    words, progress = np.empty(size + len(ir.words), np.int32), zeros(3, np.int64)
     reference_count = 0
     for choice in plan.choices.flat:
         reference_count += 1 if choice >= 0 else 0
