@@ -6,9 +6,8 @@ from contextlib import suppress
 from sqlalchemy import Connection, delete, exists, func, or_, select, update
 
 from corpus.errors import CorpusError
-from corpus.index.runner import outstanding
-from corpus.index.songs import STORING_TEXT
-from corpus.ingest.pending import pending_batches, staged_shards
+from corpus.index.runner import outstanding, staged_text
+from corpus.ingest.pending import pending_batches
 from corpus.store.database import Database, DatabaseError
 from corpus.store.schema import FAILED, WAITING, runs, tasks
 from corpus.store.settings import reference_kinds
@@ -63,7 +62,7 @@ def _plan(database: Database, connection: Connection) -> None:
 def _plan_index(database: Database, connection: Connection, whole: bool) -> bool:
     """Returns whether there was anything to do."""
     try:
-        work = outstanding(database) if whole else (STORING_TEXT, staged_shards(database))
+        work = outstanding(database) if whole else staged_text(database)
     except DatabaseError:
         raise
     except CorpusError as error:

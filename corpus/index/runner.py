@@ -14,6 +14,8 @@ from corpus.progress import SILENT, Progress
 from corpus.store import schema
 from corpus.store.database import Database
 
+Work = tuple[Stage, Sequence[Unit]]
+
 # Families and splits follow the songs, and reuse counts follow those.
 STAGES: tuple[Stage, ...] = (
     songs.FORGETTING,
@@ -32,7 +34,7 @@ class StaleIndex(CorpusError):
     """The index does not describe the songs as they are now."""
 
 
-def outstanding(database: Database) -> tuple[Stage, Sequence[Unit]] | None:
+def outstanding(database: Database) -> Work | None:
     """The first stage that has units, with them. Refuses songs of mixed tokenizers."""
     with database.read() as connection:
         return _outstanding(connection)
@@ -47,20 +49,32 @@ def update_index(database: Database, jobs: int | None = None, progress: Progress
     """Run all outstanding units on this machine, and add up what they report."""
     total: Counter[str] = Counter()
     while work := outstanding(database):
-        stage, units = work
-        stage.warm_up()
-        tasks = [(stage.name, unit) for unit in units]
-        if stage is links.LINKING:  # its units are few and long, so others fill the idle cores
-            with database.read() as connection:
-                shards = songs.STORING_TEXT.units(connection)
-            if shards:
-                songs.STORING_TEXT.warm_up()
-            tasks += [(songs.STORING_TEXT.name, shard) for shard in shards]
-        tallies = parallel_map(lambda task: run_unit(database, *task), tasks, jobs, in_order=False)
-        for done, tally in enumerate(tallies, 1):
-            total.update(tally)
-            progress.update(stage.name, done, len(tasks))
-    return +total
+        # Comparing has few and long units, so storing fills the cores that it leaves idle.
+        beside = [staged_text(database)] if work[0] is links.LINKING else []
+        total += run_stages(database, [work, *beside], jobs, progress)
+    return total
+
+
+def staged_text(database: Database) -> Work:
+    """What is left to complete `patterns` and `bags`, which is done even without an index."""
+    with database.read() as connection:
+        return songs.STORING_TEXT, songs.STORING_TEXT.units(connection)
+
+
+def run_stages(
+    database: Database, works: Sequence[Work], jobs: int | None, progress: Progress
+) -> Counter[str]:
+    """Run these units side by side. The first stage names the progress."""
+    tasks = [(stage.name, unit) for stage, units in works for unit in units]
+    for stage, units in works:
+        if units:
+            stage.warm_up()
+    total: Counter[str] = Counter()
+    tallies = parallel_map(lambda task: run_unit(database, *task), tasks, jobs, in_order=False)
+    for done, tally in enumerate(tallies, 1):
+        total.update(tally)
+        progress.update(works[0][0].name, done, len(tasks))
+    return total
 
 
 def is_current(database: Database) -> bool:
@@ -99,7 +113,7 @@ def ensure_current(
             progress.say(f"{count:,} {what}")
 
 
-def _outstanding(connection: Connection) -> tuple[Stage, Sequence[Unit]] | None:
+def _outstanding(connection: Connection) -> Work | None:
     _require_one_tokenizer(connection)
     return next(((stage, units) for stage in STAGES if (units := stage.units(connection))), None)
 

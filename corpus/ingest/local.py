@@ -7,13 +7,13 @@ from dataclasses import replace
 from functools import partial
 from multiprocessing.sharedctypes import RawValue
 
-from corpus.index.runner import update_index
+from corpus.index.runner import run_stages, staged_text, update_index
 from corpus.ingest.discover import Entry
 from corpus.ingest.metadata import Metadata
-from corpus.ingest.pending import pending_batches, record_death, staged_shards
+from corpus.ingest.pending import pending_batches, record_death
 from corpus.ingest.register import Registered, register
 from corpus.ingest.summary import IngestSummary, summarize
-from corpus.pool import Death, Pool, core_count, parallel_map, survived
+from corpus.pool import Death, Pool, core_count, survived
 from corpus.progress import SILENT, Progress
 from corpus.store.database import Database
 from corpus.store.settings import adopt_tokenizer
@@ -46,7 +46,7 @@ def ingest(
 
         ids = tokenize_pending(database, jobs, progress, share_registered, index)
     if not index:
-        merge_staged(database, jobs, progress)
+        run_stages(database, [staged_text(database)], _with_spare(jobs), progress)
     summary = summarize(database, outcome[0], ids)
     return replace(summary, index=update_index(database, jobs, progress)) if index else summary
 
@@ -89,26 +89,13 @@ def tokenize_pending(
                 progress.update("Tokenizing", done, round(len(ids) / (share or 1)))
 
 
-def merge_staged(database: Database, jobs: int | None = None, progress: Progress = SILENT) -> None:
-    """Complete `patterns` and `bags`."""
-    shards = staged_shards(database)
-    if not shards:
-        return
-    _load_kernels()
-    from corpus.ingest.staging import merge_shard
-
-    merges = parallel_map(lambda shard: merge_shard(database, shard), shards, jobs)
-    for done, _ in enumerate(merges, 1):
-        progress.update("Storing patterns", done, len(shards))
-
-
 def _with_spare(jobs: int | None) -> int:
     """When all cores are ours, one more worker fills in for whichever waits for the database."""
     jobs = jobs or core_count()
     return jobs + (jobs == core_count())
 
 
-def _load_kernels(index: bool = False) -> None:
+def _load_kernels(index: bool) -> None:
     """Done late, so that an ingest with nothing to do never imports Numba."""
     from corpus.index import song_data
     from corpus.ingest import pipeline

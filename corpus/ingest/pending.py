@@ -5,10 +5,10 @@ from typing import Any
 
 from sqlalchemy import Connection, func, select, update
 
-from corpus.index.songs import forget_songs, shards_of
+from corpus.index.songs import forget_songs
 from corpus.store.bulk import rows_where_in
 from corpus.store.database import Database
-from corpus.store.schema import PENDING, REJECTED, sources, staged_ir
+from corpus.store.schema import PENDING, REJECTED, sources
 from corpus.store.songs import delete_songs, lock_sources
 
 MAX_ATTEMPTS = 3
@@ -51,12 +51,6 @@ def record_death(database: Database, ids: Sequence[int], cause: str) -> list[lis
             forget_songs(connection, rejected)
             delete_songs(connection, rejected)
         return _batches(rows_where_in(connection, _pending, sources.c.id, held))
-
-
-def staged_shards(database: Database) -> list[int]:
-    """The shards that `staging.merge_shard` has yet to merge."""
-    with database.read() as connection:
-        return shards_of(connection, staged_ir)
 
 
 def _batches(rows: Iterable[Any]) -> list[list[int]]:

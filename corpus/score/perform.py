@@ -4,6 +4,7 @@ import numpy as np
 
 from corpus.arrays import Longs
 from corpus.midi.model import Meters, Notes, Part, Performance, Tempos
+from corpus.midi.sounds import DRUM_CHANNEL
 from corpus.score.clock import MICROSECONDS_PER_MINUTE
 from corpus.score.model import (
     DRUMS,
@@ -18,7 +19,6 @@ from corpus.score.model import (
 TICKS_PER_STEP = 20
 TICKS_PER_WHOLE = TICKS_PER_STEP * STEPS_PER_WHOLE
 VELOCITY = 80
-DRUM_CHANNEL = 9
 PITCHED_CHANNELS = [channel for channel in range(16) if channel != DRUM_CHANNEL]
 
 
