@@ -29,12 +29,13 @@ def midi_files(folder: Path) -> list[Path]:
     return [Path(entry.location) for entry in discover([folder]) if not entry.is_archive]
 
 
-def run_corpus(database: Path | str, *arguments: object) -> Run:
+def run_corpus(database: Path | str, *arguments: object, weigh: bool = True) -> Run:
+    """To `weigh` it is to sample its memory, which takes a few percent of the cores."""
     command = [COMMAND, "--db", database, *arguments]
     samples, has_ended = [0], threading.Event()
 
     def sample(pid: int) -> None:
-        while not has_ended.wait(_SECONDS_PER_SAMPLE):
+        while weigh and not has_ended.wait(_SECONDS_PER_SAMPLE):
             with suppress(psutil.Error):
                 processes = [parent := psutil.Process(pid), *parent.children(recursive=True)]
                 samples.append(sum(process.memory_full_info().pss for process in processes))

@@ -44,19 +44,20 @@ def warm_seconds(tokenize: Callable[[Path], object], files: list[Path]) -> float
     return (time.perf_counter() - start) / len(files)
 
 
-def time_bulk_commands(folder: Path, scratch: Path, jobs: int) -> dict[str, Run]:
+def time_bulk_commands(folder: Path, scratch: Path, jobs: int, weigh: bool) -> dict[str, Run]:
+    run = partial(run_corpus, weigh=weigh)
     workers = ("--jobs", str(jobs))
     plain, full = scratch / "plain.db", scratch / "full.db"
     runs = {
-        "ingest --no-index": run_corpus(plain, "ingest", folder, "--no-index", *workers),
-        "index": run_corpus(plain, "index", *workers),
-        "ingest": run_corpus(full, "ingest", folder, *workers),
-        "ingest, again": run_corpus(full, "ingest", folder, *workers),
-        "verify": run_corpus(full, "verify", *workers),
+        "ingest --no-index": run(plain, "ingest", folder, "--no-index", *workers),
+        "index": run(plain, "index", *workers),
+        "ingest": run(full, "ingest", folder, *workers),
+        "ingest, again": run(full, "ingest", folder, *workers),
+        "verify": run(full, "verify", *workers),
     }
     for number, options in enumerate([(), ("--context", "2048"), ("--context", "512")]):
         out = ("--out", scratch / f"export{number}")
-        runs[" ".join(["export", *options])] = run_corpus(full, "export", *options, *out, *workers)
+        runs[" ".join(["export", *options])] = run(full, "export", *options, *out, *workers)
     return runs
 
 
@@ -64,24 +65,27 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--jobs", type=int, default=2)
-    parser.add_argument("--repeats", type=int, default=3, help="the median leaves out cold caches")
+    parser.add_argument("--repeats", type=int, default=3)
     arguments = parser.parse_args()
     files = midi_files(arguments.folder)
 
-    rounds = []
-    for _ in range(arguments.repeats):
+    # The first round fills the caches and weighs. In the others, MidiTok runs in turn with us,
+    # since a shared machine's speed drifts.
+    rounds, their_rounds = [], []
+    for number in range(1 + arguments.repeats):
         with tempfile.TemporaryDirectory() as name:
-            runs = time_bulk_commands(arguments.folder, Path(name), arguments.jobs)
+            runs = time_bulk_commands(arguments.folder, Path(name), arguments.jobs, not number)
             rounds.append(runs | time_queries(Path(name, "full.db")))
             size = Path(name, "full.db").stat().st_size
-    theirs, with_programs = (miditok_seconds(files, arguments.jobs, p) for p in (False, True))
+        their_rounds.append(miditok_seconds(files, arguments.jobs, programs=not number))
+    (weighed, *timed), with_programs = rounds, their_rounds[0]
+    theirs = statistics.median(their_rounds[1:])
 
     print(f"{len(files):,} files, {arguments.jobs} processes")
     print(f"MidiTok: {theirs:.1f} s, on which the ratios rest; {with_programs:.1f} s with programs")
     print(f"{'':32}{'seconds':>9}{'x MidiTok':>11}{'peak MB':>9}")
-    for command in rounds[0]:
-        seconds = statistics.median(runs[command].seconds for runs in rounds)
-        megabytes = max(runs[command].megabytes for runs in rounds)
+    for command, (_, megabytes) in weighed.items():
+        seconds = statistics.median(runs[command].seconds for runs in timed)
         ratio = f"{theirs / seconds:.1f}" if command in runs else ""
         print(f"{command:32}{seconds:9.2f}{ratio:>11}{megabytes:9.0f}")
     print(f"Database: {size / sum(path.stat().st_size for path in files):.2f} x the MIDI files")
