@@ -46,6 +46,8 @@ class Pool(Generic[Task, Result]):
         return self
 
     def __exit__(self, *_: object) -> None:
+        for process in self._processes.values():
+            process.kill()  # all first, as each takes a while to go
         for pipe in list(self._processes):
             self._stop(pipe)
 

@@ -59,10 +59,10 @@ def unpack(blobs: Sequence[bytes], ranks: Longs) -> Longs:
     return ranked
 
 
-def pack(postings: Longs, starts: Longs) -> list[bytes]:
-    """A blob from each start up to the next."""
+def pack(postings: Longs, starts: Longs) -> list[bytearray]:
+    """A blob from each start up to the next. sqlite3 binds `bytes` several times as slowly."""
     low_bytes = np.ndarray((len(postings),), f"V{_BYTES}", postings.astype("<i8"), strides=(8,))
-    data, bounds = low_bytes.tobytes(), (starts * _BYTES).tolist()
+    data, bounds = bytearray(low_bytes.tobytes()), (starts * _BYTES).tolist()
     return [data[start:stop] for start, stop in zip(bounds, [*bounds[1:], None], strict=False)]
 
 
