@@ -14,18 +14,16 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
-from numba.core.caching import FunctionCache
-from numba.core.runtime import rtsys
 from numba.extending import register_jitable
+
+from corpus.numba_shortcuts import PartCompiler, QuickCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _ROOT = Path(__file__).parent
 # The only modules whose constants and subkernels a kernel may use from outside its own package.
-_SHARED_SOURCES = [
-    _ROOT / f"{name}.py"
-    for name in ("kernel", "kernel_arrays", "hash_table", "limits", "score/model")
-]
+_SHARED = ("kernel", "kernel_arrays", "numba_shortcuts", "hash_table", "limits", "score/model")
+_PART = {"error_model": "numpy", "no_cfunc_wrapper": True, "pipeline_class": PartCompiler}
 
 
 class _CompileNotice(event.Listener):  # type: ignore[misc]
@@ -51,14 +49,6 @@ _NOTICE = _CompileNotice()
 event.register("numba:compile", _NOTICE)
 
 
-class _QuickCache(FunctionCache):  # type: ignore[misc]
-    """Numba's own imports its whole compiler first, which takes longer than most commands."""
-
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        rtsys.initialize(target_context)
-        return self._load_overload(sig, target_context)
-
-
 def kernel(function: Function) -> Function:
     """Compile a function on first use, and keep the machine code on disk."""
     return _compile(function)
@@ -74,8 +64,7 @@ def lean_kernel(function: Function) -> Function:
 
 def subkernel(function: Function) -> Function:
     """A lean kernel that only other kernels call. It is the quickest kind to compile."""
-    jit = register_jitable(_nrt=False, forceinline=True, error_model="numpy", no_cfunc_wrapper=True)
-    return cast(Function, jit(function))
+    return cast(Function, register_jitable(_nrt=False, forceinline=True, **_PART)(function))
 
 
 def allocating(function: Function) -> Function:
@@ -83,7 +72,7 @@ def allocating(function: Function) -> Function:
 
     Joining such parts in one kernel spares a song some hundred calls to NumPy.
     """
-    return cast(Function, register_jitable(error_model="numpy", no_cfunc_wrapper=True)(function))
+    return cast(Function, register_jitable(**_PART)(function))
 
 
 def _compile(function: Function, **options: bool) -> Function:
@@ -92,7 +81,7 @@ def _compile(function: Function, **options: bool) -> Function:
     try:
         jit = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
         dispatcher: Any = jit(function)
-        dispatcher._cache = _QuickCache(function)
+        dispatcher._cache = QuickCache(function)
         return cast(Function, dispatcher)
     finally:
         numba.config.CACHE_DIR = users_folder
@@ -124,7 +113,7 @@ def cache_folder(package: Path) -> Path:
     Numba notices a change to a kernel's own file only, so the name covers all that it can call.
     """
     digest = hashlib.sha256(str(numba.config.BOUNDSCHECK).encode())
-    for source in [*_SHARED_SOURCES, *sorted(package.glob("*.py"))]:
+    for source in [*(_ROOT / f"{name}.py" for name in _SHARED), *sorted(package.glob("*.py"))]:
         digest.update(source.read_bytes())
     user_cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     root = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache / "corpus")

@@ -32,7 +32,7 @@ def encode(score: Score, kinds: Collection[str] = KINDS) -> Encoding:
 
 
 def compiling_encoder() -> AbstractContextManager[None]:
-    """The encoder takes as long to compile as all else, so a first run does both at once."""
+    """The encoder is the slowest kernel to compile, so a first run does it beside the others."""
     return compiling_meanwhile(_encode, warm_up)
 
 

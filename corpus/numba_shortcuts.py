@@ -1,0 +1,40 @@
+"""Work that Numba can skip. These use its internals, so pyproject.toml caps its version."""
+
+from typing import Any
+
+from numba.core.caching import FunctionCache
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
+from numba.core.runtime import rtsys
+
+
+class QuickCache(FunctionCache):  # type: ignore[misc]
+    """Numba's own imports its whole compiler first, which takes longer than most commands."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        rtsys.initialize(target_context)
+        return self._load_overload(sig, target_context)
+
+
+class PartCompiler(Compiler):  # type: ignore[misc]
+    """For a function that only kernels call. Each optimizes and assembles its own copy of it.
+
+    Numba would also do both for the function alone, which doubles the time to compile.
+    """
+
+    def compile_extra(self, func: Any) -> Any:
+        context = self.state.targetctx
+        self.state.flags.no_compile = True
+        self.state.library = _LinkedOnly(context.codegen(), func.__qualname__)
+        result = super().compile_extra(func)
+        handle = object().__sizeof__  # Numba tells functions apart by a built-in, never called here
+        context.insert_user_function(handle, result.fndesc, [result.library])
+        return result._replace(entry_point=handle)
+
+
+class _LinkedOnly(JITCodeLibrary):  # type: ignore[misc]
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
