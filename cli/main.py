@@ -14,6 +14,7 @@ from corpus.api import Corpus
 from corpus.cli.terminal import TerminalProgress
 from corpus.errors import CorpusError
 from corpus.printable import printable
+from corpus.store.sqlite_threads import drop_mutexes
 
 # Each command's module in this package, where it has the same name, and its line in --help.
 COMMANDS = {
@@ -39,6 +40,7 @@ COMMANDS = {
     "serve": ("serve", "Open a read-only web explorer."),
     "migrate": ("workers", "Create or upgrade the database's tables."),
 }
+_BULK_WRITERS = ("ingest", "index", "retokenize")
 
 
 class _Commands(click.Group):
@@ -83,6 +85,8 @@ def main(context: click.Context, db: str | None) -> None:
     # Most objects are the libraries' own and live to the end. Searching them for garbage is waste.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
+    if context.invoked_subcommand in _BULK_WRITERS:
+        drop_mutexes()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace", write_through=False)
     progress = context.with_resource(TerminalProgress())

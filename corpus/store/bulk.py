@@ -103,7 +103,8 @@ def _insert_values(cursor: Any, target: str, columns: Columns, conflict: str) ->
                 column if isinstance(column, np.ndarray) else np.fromiter(column, object)
             )
         whole = len(rows) - len(rows) % _ROWS_PER_STATEMENT
-        cursor.executemany(many, rows[:whole].reshape(-1, width * _ROWS_PER_STATEMENT).tolist())
+        statements = rows[:whole].reshape(-1, width * _ROWS_PER_STATEMENT)
+        cursor.executemany(many, map(np.ndarray.tolist, statements))
         cursor.executemany(one, rows[whole:].tolist())
 
 
