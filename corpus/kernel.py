@@ -22,7 +22,15 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 _ROOT = Path(__file__).parent
 # The only modules whose constants and subkernels a kernel may use from outside its own package.
-_SHARED = ("kernel", "kernel_arrays", "numba_shortcuts", "hash_table", "limits", "score/model")
+_SHARED = (
+    "kernel",
+    "kernel_arrays",
+    "numba_shortcuts",
+    "wrapping",
+    "hash_table",
+    "limits",
+    "score/model",
+)
 _PART = {"error_model": "numpy", "no_cfunc_wrapper": True, "pipeline_class": PartCompiler}
 
 

@@ -8,6 +8,7 @@ from collections.abc import Collection
 
 import numpy as np
 
+from corpus import wrapping
 from corpus.arrays import Bytes, Ints, Longs
 from corpus.index.lines import OCTAVE, Lines
 from corpus.kernel import kernel, lean_kernel
@@ -70,8 +71,9 @@ def _abridged(codes: Bytes, seen: Longs) -> Bytes:
     count = copied = digest = 0
     for place in range(len(codes)):
         leaving = codes[place - WINDOW] if place >= WINDOW else 0
-        digest = (digest * _BASE + codes[place] - leaving * _BASE_TO_THE_WINDOW) & 0xFFFFFFFF
-        slot = (digest * _BASE & 0xFFFFFFFF) * len(seen) >> 32
+        change = codes[place] - leaving * _BASE_TO_THE_WINDOW
+        digest = wrapping.plus(wrapping.times(digest, _BASE), change) & 0xFFFFFFFF
+        slot = (wrapping.times(digest, _BASE) & 0xFFFFFFFF) * len(seen) >> 32
         while seen[slot] >= 0 and seen[slot] != digest:
             slot = slot + 1 & len(seen) - 1
         if seen[slot] != digest or place < WINDOW:

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from corpus import wrapping
 from corpus.arrays import Ints, Longs
 from corpus.hash_table import find_slot, new_table
 from corpus.kernel import allocating, kernel, subkernel
@@ -82,8 +83,8 @@ def _hash_cells(score: Score, prints: Fingerprints) -> None:
         previous_step = -1
         for onset in range(start, stop):
             step, pitch = int(steps[onset]), int(pitches[onset])
-            shape += combine(step, 128 + pitch - pitches[start])
-            rhythm += combine(step, step) * (step != previous_step)
+            shape = wrapping.plus(shape, combine(step, 128 + pitch - pitches[start]))
+            rhythm = wrapping.plus(rhythm, combine(step, step) * (step != previous_step))
             sketch |= 1 << ((step * 131 + pitch) * 40503 >> 10 & 63)
             previous_step = step
         prints.shapes[cell] = combine(shape, stop - start)

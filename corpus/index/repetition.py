@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from corpus import wrapping
 from corpus.arrays import Ints, Longs
 from corpus.index import tallies as t
 from corpus.index.fingerprints import (
@@ -171,7 +172,7 @@ def _share_most_notes(score: Score, prints: Fingerprints, cell: int, source: int
     # Each bit that only our sketch has stands for a note that only we have.
     spare, unmatched = our_stop - ours - needed, prints.sketches[cell] & ~prints.sketches[source]
     while unmatched and spare >= 0:
-        spare, unmatched = spare - 1, unmatched & (unmatched - 1)
+        spare, unmatched = spare - 1, unmatched & wrapping.plus(unmatched, -1)
     while spare >= 0 and 0 < needed <= min(our_stop - ours, their_stop - theirs):
         gap = 128 * (score.steps[ours] - score.steps[theirs])
         gap += score.pitches[ours] - score.pitches[theirs]

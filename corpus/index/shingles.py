@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
+from corpus import wrapping
 from corpus.arrays import Bytes, Ints, Longs, Words
 from corpus.index.lines import OCTAVE, Lines
 from corpus.kernel import kernel, subkernel
@@ -161,20 +162,22 @@ def _whole_song(roles: Ints, cell_starts: Ints, steps: Ints, pitches: Ints) -> W
             anchor = pitches[start]
         for onset in range(start, stop):
             note = cell << 32 | steps[onset] << 16 | pitches[onset] - anchor * is_pitched + 128
-            digest += _mix(note) * note  # a sum, unlike a chain, need not wait for the note before
+            # A sum, unlike a chain, need not wait for the note before.
+            digest = wrapping.plus(digest, wrapping.times(_mix(note), note))
     shingles = np.empty(_WHOLE_SONG_SHINGLES, np.uint32)
     for salt in range(_WHOLE_SONG_SHINGLES):
-        shingles[salt] = _hash(digest + salt) | (max(anchor, 0) % OCTAVE) << WEIGHT_BITS | _HEAVIEST
+        tag = (max(anchor, 0) % OCTAVE) << WEIGHT_BITS | _HEAVIEST
+        shingles[salt] = _hash(wrapping.plus(digest, salt)) | tag
     return shingles
 
 
 @subkernel
 def _mix(value: int) -> int:
-    value *= _MULTIPLIER
+    value = wrapping.times(value, _MULTIPLIER)
     return value ^ value >> 32
 
 
 @subkernel
 def _hash(value: int) -> int:
     """32 bits, with room for the tag."""
-    return (_mix(value) * _MULTIPLIER >> 32 & 0xFFFFFFFF) >> TAG_BITS << TAG_BITS
+    return (wrapping.times(_mix(value), _MULTIPLIER) >> 32 & 0xFFFFFFFF) >> TAG_BITS << TAG_BITS

@@ -2,6 +2,7 @@
 
 from numba.cpython.unsafe.numbers import trailing_zeros
 
+from corpus import wrapping
 from corpus.arrays import Ints
 from corpus.kernel import subkernel
 from corpus.score.model import BASS, PITCH_COUNT, STEPS_PER_QUARTER, STEPS_PER_WHOLE, Score
@@ -28,7 +29,7 @@ def collect_bag(pitches: Ints, start: int, stop: int, bag: Ints, places: Ints) -
     size = 0
     while low | high:
         pitch = trailing_zeros(low) if low else _BITS + trailing_zeros(high)
-        low, high = low & low - 1, high & high - (low == 0)
+        low, high = low & wrapping.plus(low, -1), high & wrapping.plus(high, 0 - (low == 0))
         bag[size], places[pitch] = pitch, size
         size += 1
     return size
