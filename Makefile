@@ -13,7 +13,7 @@ demo: $(VENV)/.has-core
 	$(BIN)/corpus --db demo/corpus.db export --out demo/export
 
 test: $(VENV)/.has-test
-	$(BIN)/pytest -n 2
+	$(BIN)/pytest -n 2 --dist worksteal
 
 # mypy does not follow pyproject's package-dir, so it reads a tree of links laid out as installed.
 lint: $(VENV)/.has-lint

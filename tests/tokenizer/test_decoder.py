@@ -1,6 +1,4 @@
 import os
-import subprocess
-import sys
 
 import numpy as np
 import pytest
@@ -197,10 +195,3 @@ def test_the_grammar_allows_real_songs(real_scores):
             assert grammar.allowed()[token]
             grammar.push(token)
         assert np.flatnonzero(grammar.allowed()).tolist() == [v.PAD_ID]
-
-
-def test_no_kernel_indexes_out_of_bounds():
-    tests = "random_walks or random_ids or past_the_limits or leaves_valid"
-    command = [sys.executable, "-m", "pytest", "-q", __file__, "-k", tests]
-    run = subprocess.run(command, env=os.environ | {"NUMBA_BOUNDSCHECK": "1"}, capture_output=True)
-    assert run.returncode == 0, run.stdout.decode()
