@@ -12,7 +12,7 @@ from corpus.index.stage import Stage
 from corpus.store.blobs import read_blobs
 from corpus.store.bulk import append, chunks
 from corpus.store.database import Database
-from corpus.store.schema import song_links, song_shingles
+from corpus.store.schema import indexed_songs, song_links, song_shingles
 from corpus.store.songs import lock_sources, request_grouping
 
 LINK = np.dtype([("song_id", "<i4"), ("strength", "<u2")])
@@ -20,8 +20,9 @@ FULL_STRENGTH = 2**16 - 1  # a similarity of 1
 _LEAST_SIMILARITY = 0.01  # weaker links are mostly chance, and grow with the square of the corpus
 _SONGS_PER_UNIT = 12_288  # whose postings take about 200 MB
 
-_held = select(song_shingles.c.song_id).order_by(song_shingles.c.song_id)
-_is_linked = exists().where(song_links.c.song_id == song_shingles.c.song_id)
+# The same songs as in `song_shingles`, whose wide rows are slow to go through.
+_held = select(indexed_songs.c.song_id).order_by(indexed_songs.c.song_id)
+_is_linked = exists().where(song_links.c.song_id == indexed_songs.c.song_id)
 
 
 def _units(connection: Connection) -> list[tuple[int, int]]:
@@ -32,7 +33,7 @@ def _units(connection: Connection) -> list[tuple[int, int]]:
 
 def _link(database: Database, unit: tuple[int, int]) -> None:
     """Link the new songs in a range of ids to those that are linked already or have lower ids."""
-    song_id = song_shingles.c.song_id
+    song_id = indexed_songs.c.song_id
     unlinked = _held.where(song_id.between(*unit), ~_is_linked)
     with database.write("links") as connection:
         new = connection.scalars(unlinked).all()
