@@ -14,7 +14,6 @@ from corpus.api import Corpus
 from corpus.cli.terminal import TerminalProgress
 from corpus.errors import CorpusError
 from corpus.printable import printable
-from corpus.store.sqlite_threads import drop_mutexes
 
 # Each command's module in this package, where it has the same name, and its line in --help.
 COMMANDS = {
@@ -86,6 +85,8 @@ def main(context: click.Context, db: str | None) -> None:
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
     if context.invoked_subcommand in _BULK_WRITERS:
+        from corpus.store.sqlite_threads import drop_mutexes
+
         drop_mutexes()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace", write_through=False)

@@ -5,6 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+from examples.compose import write_examples
+
 ROOT = Path(__file__).parents[1]
 SQUARE = """
 import sys, numba
@@ -28,8 +30,10 @@ def test_the_trap_stops_an_overflow_and_nothing_else(tmp_path):
     assert run(tmp_path, "-c", SQUARE, str(2**32)).returncode < 0
 
 
-def test_no_kernel_overflows_or_indexes_out_of_bounds(tmp_path, real_files):
-    commands = run(tmp_path, "-m", "tests.overflow", *real_files)
+def test_no_kernel_overflows_or_indexes_out_of_bounds(tmp_path, request):
+    has_data = os.environ.get("CORPUS_TEST_DATA")
+    songs = request.getfixturevalue("real_files") if has_data else write_examples(tmp_path / "in")
+    commands = run(tmp_path, "-m", "tests.overflow", *songs)
     assert commands.returncode == 0, commands.stderr
     assert " 0 rejected" in commands.stdout
 
