@@ -83,11 +83,11 @@ def test_the_services_commands_ingest_a_folder(tmp_path, folder, local):
         redis.start(services["redis"]["command"])
         stack.callback(redis.stop)
         assert launch(services["migrate"], services["migrate"]["command"], tmp_path).wait() == 0
+        running = {}
         for name in ("worker", "flower"):
-            process = stack.enter_context(
-                launch(services[name], services[name]["command"], tmp_path)
-            )
-            stack.callback(process.terminate)
+            process = launch(services[name], services[name]["command"], tmp_path)
+            running[name] = stack.enter_context(process)
+            stack.callback(process.kill)  # asked to stop, Flower may first wait for Redis
 
         assert launch(services["worker"], ["corpus", "ingest", folder], tmp_path).wait(300) == 0
         with Corpus(url) as corpus:
@@ -100,3 +100,5 @@ def test_the_services_commands_ingest_a_folder(tmp_path, folder, local):
         redis.stop()
         assert not is_healthy(services["redis"], tmp_path)
         assert not is_healthy(services["worker"], tmp_path)
+        running["worker"].terminate()
+        assert running["worker"].wait(60) == 0
