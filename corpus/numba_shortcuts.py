@@ -2,14 +2,23 @@
 
 from typing import Any
 
-from numba.core.caching import FunctionCache
+from numba.core.caching import CompileResultCacheImpl, FunctionCache
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.core.runtime import rtsys
 
 
+class _LeanEntries(CompileResultCacheImpl):  # type: ignore[misc]
+    def reduce(self, result: Any) -> tuple[Any, ...]:
+        """Each environment imports its module when loaded, but only its constants are ever read."""
+        *rest, environments = super().reduce(result)
+        return *rest, tuple(each for each in environments if each.consts)
+
+
 class QuickCache(FunctionCache):  # type: ignore[misc]
     """Numba's own imports its whole compiler first, which takes longer than most commands."""
+
+    _impl_class = _LeanEntries
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         rtsys.initialize(target_context)

@@ -45,8 +45,9 @@ def ingest(
             return None if outcome else share_read.value
 
         ids = tokenize_pending(database, jobs, progress, share_registered, index)
-    if not index:
-        run_stages(database, [staged_text(database)], _with_spare(jobs), progress)
+        if not index:
+            # With the registrar still connected, SQLite leaves its log alone when we fork.
+            run_stages(database, [staged_text(database)], _with_spare(jobs), progress)
     summary = summarize(database, outcome[0], ids)
     return replace(summary, index=update_index(database, jobs, progress)) if index else summary
 
@@ -72,7 +73,7 @@ def tokenize_pending(
         while True:
             share = share_registered()
             batches = pending_batches(database, after=ids[-1] if ids else 0)
-            if batches and not ids:
+            if (batches or share) and not ids:
                 _load_kernels(index)
             waiting += batches
             ids += (source_id for batch in batches for source_id in batch)

@@ -7,6 +7,7 @@ from sqlalchemy import (
     BigInteger,
     Boolean,
     Column,
+    Connection,
     Double,
     Index,
     Integer,
@@ -17,6 +18,7 @@ from sqlalchemy import (
     Text,
     case,
     cast,
+    event,
     func,
     literal,
     select,
@@ -216,6 +218,16 @@ song_tallies = Table(
 IS_REUSED = text("family_count > 1")
 
 
+def _only_reused(index: Index) -> Index:
+    """`postgresql_where` would have every command on SQLite import that dialect too."""
+
+    @event.listens_for(index, "before_create")
+    def restrict(_: Index, connection: Connection, **__: object) -> None:
+        index.dialect_options[connection.dialect.name]["where"] = IS_REUSED
+
+    return index
+
+
 def _counts(name: str) -> Table:
     return Table(
         name,
@@ -229,12 +241,7 @@ def _counts(name: str) -> Table:
         required("first_song_id", Integer),
         required("postings", LargeBinary),  # see `index.postings`
         Index(f"{name}_by_songs", "song_count", "size"),
-        Index(
-            f"{name}_by_families",
-            "family_count",
-            sqlite_where=IS_REUSED,
-            postgresql_where=IS_REUSED,
-        ),
+        _only_reused(Index(f"{name}_by_families", "family_count")),
     )
 
 

@@ -13,6 +13,10 @@ from corpus.store.migrate import alembic_config, open_database
 from tests.corpora import content, query, tune, write_files
 
 
+def condition(index):
+    return {name: str(value) for name, value in index.get("dialect_options", {}).items()}
+
+
 def layout(database):
     with database.read() as connection:
         found = inspect(connection)
@@ -21,7 +25,8 @@ def layout(database):
                 [(c["name"], str(c["type"]), c["nullable"]) for c in found.get_columns(name)],
                 found.get_pk_constraint(name)["constrained_columns"],
                 sorted(
-                    (i["name"], i["column_names"], i["unique"]) for i in found.get_indexes(name)
+                    (i["name"], i["column_names"], i["unique"], condition(i))
+                    for i in found.get_indexes(name)
                 ),
                 found.get_table_options(name),
             )
