@@ -1,9 +1,9 @@
 """The way from bytes to ids. Importing this module loads Numba."""
 
 import signal
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache
-from itertools import islice
 from typing import TypeVar
 
 from corpus.arrays import Ids
@@ -20,24 +20,23 @@ Input = TypeVar("Input")
 Output = TypeVar("Output")
 
 CPU_SECONDS_PER_STEP = 20
-# Each step's code stays in the processor's caches for a few songs, which saves 5%.
-_SONGS_PER_GROUP = 16
 
 
 def tokenize_sources(
     sources: Iterable[tuple[int, bytes]], kinds: Sequence[str] = KINDS
 ) -> dict[int, Song | str]:
-    """Each source's song, or the reason why there is none. A file that hangs kills the process."""
+    """Each source's song, or the reason why there is none. A file that hangs kills the process.
+
+    The whole batch takes each step in turn, so that its code stays in the processor's caches.
+    """
     warm_up()
     results: dict[int, Song | str] = {}
-    remaining = iter(sources)
-    while group := dict(islice(remaining, _SONGS_PER_GROUP)):
-        performances = _step(read_midi, group, results)
-        transcriptions = _step(transcribe, performances, results)
-        encodings = _step(lambda each: encode(each.score, tuple(kinds)), transcriptions, results)
-        for id_, encoding in encodings.items():
-            notes, repairs = performances[id_].notes, performances[id_].repairs
-            results[id_] = Song(id_, len(notes.ticks), repairs, transcriptions[id_], encoding)
+    performances = _step(read_midi, dict(sources), results)
+    transcriptions = _step(transcribe, performances, results)
+    encodings = _step(lambda each: encode(each.score, tuple(kinds)), transcriptions, results)
+    for id_, encoding in encodings.items():
+        notes, repairs = performances[id_].notes, performances[id_].repairs
+        results[id_] = Song(id_, len(notes.ticks), repairs, transcriptions[id_], encoding)
     return results
 
 
@@ -45,21 +44,30 @@ def _step(
     function: Callable[[Input], Output], inputs: dict[int, Input], reasons: dict[int, Song | str]
 ) -> dict[int, Output]:
     outputs = {}
-    for source_id, value in inputs.items():
-        # This signal is fatal unless handled, so it also ends a compiled loop. It counts CPU time,
-        # so a busy or suspended machine does not set it off.
-        signal.setitimer(signal.ITIMER_VIRTUAL, CPU_SECONDS_PER_STEP)
-        try:
-            outputs[source_id] = function(value)
-        except CorpusError as error:
-            reasons[source_id] = str(error)
-        except (MemoryError, OSError):
-            raise  # more likely the machine's trouble than the file's
-        except Exception as error:
-            reasons[source_id] = storable(f"a fault in corpus, worth reporting: {error!r}")
-        finally:
-            signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+    with _time_limit():
+        for source_id, value in inputs.items():
+            try:
+                outputs[source_id] = function(value)
+            except CorpusError as error:
+                reasons[source_id] = str(error)
+            except (MemoryError, OSError):
+                raise  # more likely the machine's trouble than the file's
+            except Exception as error:
+                reasons[source_id] = storable(f"a fault in corpus, worth reporting: {error!r}")
     return outputs
+
+
+@contextmanager
+def _time_limit() -> Iterator[None]:
+    """The signal is fatal unless handled, so it also ends a compiled loop.
+
+    It counts CPU time, so a busy or suspended machine does not set it off.
+    """
+    signal.setitimer(signal.ITIMER_VIRTUAL, CPU_SECONDS_PER_STEP)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
 
 
 @cache
