@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from corpus.arrays import Longs
+from corpus.arrays import Ints, Longs
 from corpus.kernel import allocating, subkernel
 
 Scalar = TypeVar("Scalar", bound=np.generic)
@@ -23,6 +23,14 @@ def zeros(shape: int | tuple[int, ...], dtype: type[Scalar]) -> NDArray[Scalar]:
     array = np.empty(shape, dtype)
     fill(array, 0)
     return array
+
+
+@allocating
+def copy_of(values: Ints) -> Ints:
+    copy = np.empty(len(values), np.int32)
+    for place, value in enumerate(values):
+        copy[place] = value
+    return copy
 
 
 @allocating

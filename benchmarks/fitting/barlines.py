@@ -14,27 +14,29 @@ import numpy as np
 
 from benchmarks.fitting.songs import read_songs, some_chorales
 from benchmarks.fitting.training import Choice, fit, save
+from corpus.kernel import kernel
 from corpus.midi.model import Performance
-from corpus.score.barlines import LEAST_GRID_FIT, describe_downbeats
+from corpus.score.barlines import LEAST_GRID_FIT, describe_downbeats, doubtful_meter
 from corpus.score.excerpt import excerpt
 from corpus.score.model import Score
-from corpus.score.roles import assign_roles
-from corpus.score.transcribe import hear, lay_out
+from corpus.score.transcribe import transcribe
+
+_doubtful_meter, _describe_downbeats = map(kernel, (doubtful_meter, describe_downbeats))
 
 
 def choice_of(score: Score, weight: float) -> Choice | None:
-    rows = describe_downbeats(score, score.measure_count) if score.channel_count else None
-    if rows is None:
+    meter = _doubtful_meter(score) if score.channel_count else -1
+    if meter < 0:
         return None
+    rows = _describe_downbeats(score, score.measure_count, meter)
     return Choice(rows, np.eye(len(rows), 1, dtype=np.float32), np.array([weight], np.float32))
 
 
 def choices_of(performance: Performance, random: np.random.Generator) -> Iterator[Choice | None]:
     """The whole song, then parts of it, so that the network learns what thin evidence is worth."""
-    hearing = hear(performance)
-    if hearing.quantized.grid_fit < LEAST_GRID_FIT:
+    score, _, _, traits = transcribe(performance, keep_barlines=True)
+    if traits.grid_fit < LEAST_GRID_FIT:
         return
-    score = lay_out(hearing, hearing.measures, *assign_roles(hearing.voices, hearing.habits))
     yield choice_of(score, 1.0)
     for length in (score.measure_count, score.measure_count, 16, 6):
         start = random.integers(max(score.measure_count - length, 0) + 1)

@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 
+import numba
 import numpy as np
 
 from benchmarks.fitting.songs import (
@@ -26,7 +27,8 @@ from benchmarks.fitting.songs import (
 from benchmarks.fitting.training import Choice, fit, save
 from corpus.midi.model import Performance
 from corpus.score.roles import MIDI_CHANNELS, describe_voices
-from corpus.score.transcribe import hear
+from corpus.score.transcribe import Playing, hear, playing_of
+from corpus.score.voices import merge_drums
 
 BASS_NAME = re.compile(r"bass(?!s?o?on|\W*(dr|lead))", re.IGNORECASE)
 MELODY_NAME = re.compile(
@@ -37,13 +39,18 @@ MELODY_NAME = re.compile(
 NAMES = BASS_NAME, MELODY_NAME
 
 
+@numba.njit
+def _describe(playing: Playing) -> np.ndarray:
+    return describe_voices(playing.instruments, playing.kit, hear(playing)[1])
+
+
 def choice_of(performance: Performance, known: np.ndarray, channels: bool = True) -> Choice | None:
-    hearing = hear(performance)
-    parts = hearing.voices.parts
+    voices = merge_drums(performance)
+    parts = voices.parts
     pitched = [not part.is_drum for part in parts]
     if not any(pitched):
         return None
-    rows = describe_voices(hearing.voices, hearing.habits)[pitched]
+    rows = _describe(playing_of(performance, voices))[pitched]
     if not channels:
         rows[:, MIDI_CHANNELS:] = 0
     named = np.array([[bool(name.search(part.name)) for name in NAMES] for part in parts])[pitched]

@@ -11,7 +11,7 @@ from corpus.arrays import Bools
 from corpus.errors import CorpusError
 from corpus.midi.model import Notes, Performance
 from corpus.midi.reader import read_midi
-from corpus.score.transcribe import hear
+from corpus.score.transcribe import transcribe
 
 MELODY_NAME = re.compile(r"melod(?!ic)|vocal", re.IGNORECASE)
 BASS_NAME = re.compile(r"bass(?!oon|\W*dr)", re.IGNORECASE)
@@ -28,7 +28,7 @@ def read_songs(folder: Path, held_out: bool | None) -> Iterator[tuple[Path, Perf
         if held_out in (None, is_held_out(path)):
             try:
                 performance = read_midi(path.read_bytes())
-                hear(performance)
+                transcribe(performance)
             except CorpusError:
                 continue
             yield path, performance

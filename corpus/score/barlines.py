@@ -2,15 +2,16 @@
 
 import numpy as np
 
-from corpus.kernel import kernel
+from corpus.arrays import Ints
+from corpus.kernel import allocating, subkernel
 from corpus.kernel_arrays import zeros
 from corpus.limits import MAX_MEASURES
 from corpus.score.accents import EIGHTH, KINDS, count_accents
 from corpus.score.measures import Measures
 from corpus.score.model import Score
-from corpus.score.network import Singles, evaluate, load_network
+from corpus.score.network import Network, Singles, evaluate
 
-METERS = ((4, 4), (2, 2), (3, 4), (2, 4), (6, 8), (12, 8))
+METERS = np.array([(4, 4), (2, 2), (3, 4), (2, 4), (6, 8), (12, 8)])
 _VIEW = 8  # eighths around a candidate downbeat
 FEATURE_COUNT = KINDS * _VIEW + len(METERS)
 LEAST_GRID_FIT = 0.3  # below this, the music's measures are not as long as the file's
@@ -20,56 +21,72 @@ _BEYOND_DOUBT = 4.0
 _MARGIN = 2.0  # the log odds by which another downbeat must beat the file's
 
 
-def find_pickup(score: Score) -> int:
+@allocating
+def find_pickup(network: Network, score: Score) -> int:
     """How many steps after the file's barlines the music's barlines come."""
-    if _is_one_line(score):
+    meter, best = doubtful_meter(score), 0
+    if meter < 0 or _is_one_line(score):
         return 0
-    odds = [0.0]
-    for measure_count in (_OPENING, score.measure_count):
-        features = describe_downbeats(score, measure_count)
-        if features is None:
+    for measure_count in (min(_OPENING, len(score.measure_steps)), len(score.measure_steps)):
+        odds = evaluate(network, describe_downbeats(score, measure_count, meter))[:, 0]
+        own, rival = odds[0] + _MARGIN, 1
+        for eighth in range(2, len(odds)):
+            rival = eighth if odds[eighth] > odds[rival] else rival
+        best = rival if odds[rival] > own else 0
+        if own > odds[rival] + _BEYOND_DOUBT:
             break
-        odds = evaluate(load_network("barlines"), features)[:, 0].tolist()
-        odds[0] += _MARGIN
-        if odds[0] > max(odds[1:]) + _BEYOND_DOUBT:
-            break
-    return EIGHTH * odds.index(max(odds))
+    return EIGHTH * best
 
 
+@subkernel
 def _is_one_line(score: Score) -> bool:
     """Without harmony or a second voice, a rhythm can be barred in any way."""
-    if score.channel_count > 1:
+    if len(score.roles) > 1:
         return False
-    times = score.measure_starts()[score.onsets().measures] + score.steps
-    return bool(np.diff(times).all())
+    for cell in range(len(score.cell_starts) - 1):
+        for onset in range(score.cell_starts[cell] + 1, score.cell_starts[cell + 1]):
+            if score.steps[onset] == score.steps[onset - 1]:
+                return False
+    return True
 
 
-def describe_downbeats(score: Score, measure_count: int) -> Singles | None:
-    """The network's inputs for each eighth of the measure, or None if the file is to be trusted.
+@subkernel
+def doubtful_meter(score: Score) -> int:
+    """The place in METERS of the song's meter, or -1 if the file is to be trusted.
 
     Whoever wrote changes of meter, or a rare one, knew where the measures begin.
     """
-    meter = int(score.numerators[0]), int(score.denominators[0])
-    lengths = score.measure_steps
-    if meter not in METERS or not _LEAST_MEASURES <= len(lengths) < MAX_MEASURES:
-        return None
-    if set(lengths.tolist()) != {8 * EIGHTH * meter[0] // meter[1]}:
-        return None
-    return _describe(score, min(measure_count, len(lengths)), METERS.index(meter))
+    numerator, denominator = score.numerators[0], score.denominators[0]
+    is_plain = _LEAST_MEASURES <= len(score.measure_steps) < MAX_MEASURES
+    for length in score.measure_steps:
+        is_plain &= length == 8 * EIGHTH * numerator // denominator
+    for place in range(len(METERS)):
+        if is_plain and METERS[place, 0] == numerator and METERS[place, 1] == denominator:
+            return place
+    return -1
 
 
+@allocating
 def with_pickup(measures: Measures, steps: int) -> Measures:
     """Equal measures, delayed by a short first one."""
-    return Measures(
-        np.insert(measures.barlines + steps, 0, 0),
-        np.insert(measures.numerators, 0, measures.numerators[0]),
-        np.insert(measures.denominators, 0, measures.denominators[0]),
-    )
+    barlines = _with_first_twice(measures.barlines)
+    for place in range(1, len(barlines)):
+        barlines[place] += steps
+    numerators, denominators = measures.numerators, measures.denominators
+    return Measures(barlines, _with_first_twice(numerators), _with_first_twice(denominators))
 
 
-@kernel
-def _describe(score: Score, measure_count: int, meter: int) -> Singles:
-    """Each kind of accent as shares of its total, seen from each candidate."""
+@allocating
+def _with_first_twice(values: Ints) -> Ints:
+    longer = np.empty(len(values) + 1, np.int32)
+    for place in range(len(longer)):
+        longer[place] = values[max(place - 1, 0)]
+    return longer
+
+
+@allocating
+def describe_downbeats(score: Score, measure_count: int, meter: int) -> Singles:
+    """The network's inputs: each kind of accent as shares of its total, seen from each eighth."""
     accents = count_accents(score, measure_count)
     eighths = accents.shape[1]
     features = zeros((eighths, FEATURE_COUNT), np.float32)

@@ -4,7 +4,7 @@ import numpy as np
 
 from corpus.kernel import allocating, subkernel
 from corpus.kernel_arrays import zeros
-from corpus.midi.model import Tempos
+from corpus.midi.model import Notes, Tempos
 from corpus.score.model import MAX_TEMPO, MIN_TEMPO, STEPS_PER_QUARTER
 
 GRAINS_PER_STEP = 160
@@ -18,6 +18,14 @@ def to_grains(tick: int, ticks_per_quarter: int) -> int:
     scaled = tick * (GRAINS_PER_QUARTER // 2)
     pairs = scaled // ticks_per_quarter
     return 2 * pairs + (pairs * ticks_per_quarter != scaled)
+
+
+@subkernel
+def last_onset(notes: Notes) -> int:
+    last = 0
+    for stop in notes.part_starts[1:]:
+        last = max(last, notes.ticks[stop - 1])
+    return last
 
 
 @allocating

@@ -4,12 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corpus.arrays import Ints, Longs
+from corpus.arrays import Ints
 from corpus.errors import RejectedFile
-from corpus.kernel import lean_kernel, subkernel
+from corpus.kernel import kernel, subkernel
+from corpus.kernel_arrays import copy_of
 from corpus.limits import MAX_MEASURES
-from corpus.midi.model import Meters
-from corpus.score.clock import GRAINS_PER_QUARTER, GRAINS_PER_STEP, to_grains
+from corpus.midi.model import Meters, Notes
+from corpus.score.clock import GRAINS_PER_QUARTER, GRAINS_PER_STEP, last_onset, to_grains
 
 # Room for the measure that the last onset may snap into, and for meters shorter than that snap.
 _CAPACITY = MAX_MEASURES + 8
@@ -22,15 +23,12 @@ class Measures(NamedTuple):
     denominators: Ints
 
 
-def lay_measures(meters: Meters, ticks_per_quarter: int, last_tick: int) -> Measures:
+def lay_measures(meters: Meters, ticks_per_quarter: int, notes: Notes) -> Measures:
     """The file's measures, as far as quantization can move its last onset."""
-    barlines, numerators, denominators = np.empty((3, _CAPACITY + 1), np.int32)
-    count = _lay(*meters, ticks_per_quarter, last_tick, barlines, numerators, denominators)
-    if count == _CAPACITY:
-        check_measure_count(count)
-    return Measures(
-        barlines[: count + 1].copy(), numerators[:count].copy(), denominators[:count].copy()
-    )
+    measures = _measures(meters, ticks_per_quarter, notes)
+    if len(measures.numerators) == _CAPACITY:
+        check_measure_count(_CAPACITY)
+    return measures
 
 
 def check_measure_count(count: int) -> None:
@@ -38,11 +36,17 @@ def check_measure_count(count: int) -> None:
         raise RejectedFile(f"more than {MAX_MEASURES:,} measures")
 
 
-@lean_kernel
+@kernel
+def _measures(meters: Meters, ticks_per_quarter: int, notes: Notes) -> Measures:
+    room = np.empty((3, _CAPACITY + 1), np.int32)
+    count = _lay(meters, ticks_per_quarter, last_onset(notes), room[0], room[1], room[2])
+    barlines = copy_of(room[0][: count + 1])
+    return Measures(barlines, copy_of(room[1][:count]), copy_of(room[2][:count]))
+
+
+@subkernel
 def _lay(
-    ticks: Longs,
-    stated_numerators: Ints,
-    stated_denominators: Ints,
+    meters: Meters,
     ticks_per_quarter: int,
     last_tick: int,
     barlines: Ints,
@@ -50,6 +54,7 @@ def _lay(
     denominators: Ints,
 ) -> int:
     """Fill in measures and count them. Time runs in grains, so that 3/64 does not drift."""
+    ticks, stated_numerators, stated_denominators = meters
     end = to_grains(last_tick, ticks_per_quarter) + _REACH
     count = start = 0
     for meter in range(len(ticks)):

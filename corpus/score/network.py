@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from corpus.kernel import kernel
+from corpus.kernel import allocating
 
 Singles = NDArray[np.float32]
 WEIGHT_SCALE = 1000  # the files hold whole numbers
@@ -34,7 +34,7 @@ def load_network(name: str) -> Network:
     )
 
 
-@kernel
+@allocating
 def evaluate(network: Network, inputs: Singles) -> Singles:
     """A row of outputs for each row of inputs.
 

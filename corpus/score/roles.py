@@ -1,13 +1,15 @@
 """Which voice is the bass, which the melody, and the order of channels."""
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
 
 from corpus.arrays import Ints, Longs
-from corpus.kernel import kernel, subkernel
+from corpus.kernel import allocating, subkernel
 from corpus.kernel_arrays import short_argsort, zeros
+from corpus.midi.model import Part
 from corpus.score.habits import (
     BARS,
     BUSY,
@@ -24,8 +26,9 @@ from corpus.score.habits import (
     VELOCITY_SUM,
 )
 from corpus.score.model import BASS, CHORDS, DRUMS, MELODY, ORNAMENT, STEPS_PER_WHOLE
-from corpus.score.network import Singles, evaluate, load_network
-from corpus.score.voices import Voices
+from corpus.score.network import Network, Singles, evaluate
+
+PROGRAM, _MIDI_CHANNEL, _NAMED_ROLE = range(3)
 
 # A voice's features: its own, then how they differ from the other voices', then what it plays on.
 _MEASURED = 14
@@ -45,32 +48,33 @@ _MELODY_NAME = re.compile(r"melod(?!ic)|vocal|\bcanto\b|gesang|soprano$|lead\W*v
 _BACKING_NAME = re.compile(r"back|\bbg|harm|counter|echo|d(ou)?bl|[2-9]")
 
 
-def assign_roles(voices: Voices, habits: Longs) -> tuple[Ints, Ints]:
+def list_instruments(parts: Sequence[Part]) -> Ints:
+    """A row for each voice, with the columns PROGRAM, _MIDI_CHANNEL and _NAMED_ROLE."""
+    return np.array([(p.program, p.midi_channel, _named_role(p.name)) for p in parts], np.int32)
+
+
+@allocating
+def assign_roles(network: Network, instruments: Ints, kit: int, habits: Longs) -> tuple[Ints, Ints]:
     """Each channel's voice and role: drums, bass, then the others by rising mean pitch."""
-    odds = evaluate(load_network("roles"), describe_voices(voices, habits))
-    for voice, part in enumerate(voices.parts):
-        if (named := _named_role(part.name)) is not None:
-            odds[voice, named] += _NAME_ODDS
-    return _cast(odds, habits, voices.kit)
-
-
-def describe_voices(voices: Voices, habits: Longs) -> Singles:
-    """The network's inputs. Its outputs are each voice's odds of being the bass and the melody."""
-    sounds = np.array([(part.program, part.midi_channel) for part in voices.parts], np.int32)
-    return _describe(habits, sounds, voices.kit)
+    odds = evaluate(network, describe_voices(instruments, kit, habits))
+    for voice in range(len(instruments)):
+        if instruments[voice, _NAMED_ROLE] >= 0:
+            odds[voice, instruments[voice, _NAMED_ROLE]] += _NAME_ODDS
+    return _cast(odds, habits, kit)
 
 
 @lru_cache(maxsize=4096)
-def _named_role(name: str) -> int | None:
-    """The output of the network that a track's name speaks for."""
+def _named_role(name: str) -> int:
+    """The output of the network that a track's name speaks for, or -1."""
     name = name.lower().strip()
     if _BASS_NAME.search(name):
         return 0
-    return 1 if _MELODY_NAME.search(name) and not _BACKING_NAME.search(name) else None
+    return 1 if _MELODY_NAME.search(name) and not _BACKING_NAME.search(name) else -1
 
 
-@kernel
-def _describe(habits: Longs, sounds: Ints, kit: int) -> Singles:
+@allocating
+def describe_voices(instruments: Ints, kit: int, habits: Longs) -> Singles:
+    """The network's inputs. Its outputs are each voice's odds of being the bass and the melody."""
     features = zeros((len(habits), FEATURE_COUNT), np.float32)
     start, end = habits[0, FIRST_TIME], 0
     for voice in range(len(habits)):
@@ -78,9 +82,9 @@ def _describe(habits: Longs, sounds: Ints, kit: int) -> Singles:
     for voice in range(len(habits)):
         if voice != kit:
             _describe_own(habits[voice], start, end - start + STEPS_PER_WHOLE, features[voice])
-            features[voice, PROGRAMS + sounds[voice, 0]] = 1
-            features[voice, _FAMILIES + sounds[voice, 0] // 8] = 1
-            features[voice, MIDI_CHANNELS + sounds[voice, 1]] = 1
+            features[voice, PROGRAMS + instruments[voice, PROGRAM]] = 1
+            features[voice, _FAMILIES + instruments[voice, PROGRAM] // 8] = 1
+            features[voice, MIDI_CHANNELS + instruments[voice, _MIDI_CHANNEL]] = 1
     _compare(habits, kit, features)
     return features
 
@@ -134,7 +138,7 @@ def _compare(habits: Longs, kit: int, features: Singles) -> None:
                     features[voice, PROGRAMS - 1] = 2 * habits[voice, BARS] / weight
 
 
-@kernel
+@allocating
 def _cast(odds: Singles, habits: Longs, kit: int) -> tuple[Ints, Ints]:
     channel_voices, roles = np.empty(len(habits), np.int32), np.empty(len(habits), np.int32)
     mean_pitches = np.empty(len(habits), np.float64)

@@ -1,11 +1,22 @@
 """Facts about a song that users filter on."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from corpus.arrays import Ints, Longs
-from corpus.kernel import lean_kernel
+from corpus.kernel import allocating, subkernel
+from corpus.kernel_arrays import zeros
 from corpus.score.habits import NOTES, PITCH_STEPS
-from corpus.score.model import BASS, DRUMS, PITCH_COUNT, STEPS_PER_QUARTER, Score, Traits
+from corpus.score.model import (
+    BASS,
+    DRUMS,
+    MAX_NUMERATOR,
+    PITCH_COUNT,
+    STEPS_PER_QUARTER,
+    Score,
+    Traits,
+)
 
 _KEYS = [
     *(f"{tonic} major" for tonic in "C Db D Eb E F F# G Ab A Bb B".split()),  # noqa: SIM905
@@ -18,41 +29,57 @@ _PROFILES = np.array(
 _WEIGHTS = _PROFILES - _PROFILES.mean(axis=1, keepdims=True)
 _WEIGHTS = np.rint(1000 * _WEIGHTS / np.linalg.norm(_WEIGHTS, axis=1, keepdims=True)).astype(int)
 
-_PIANOS = frozenset(range(6))
+_IS_PIANO = np.arange(128) < 6
 # Acoustic keyboards, tuned percussion, the classical guitar, strings, choir, brass and woodwind.
-_CLASSICAL_PROGRAMS = frozenset(
-    [0, 1, 6, *range(8, 15), 19, 20, 24, *range(40, 54), *range(56, 62), *range(68, 75)]
+_IS_CLASSICAL = np.isin(
+    range(128), [0, 1, 6, *range(8, 15), 19, 20, 24, *range(40, 54), *range(56, 62), *range(68, 75)]
 )
 
 
-def find_traits(score: Score, habits: Longs, grid_fit: float, pickup: int) -> Traits:
-    """`habits` has a row per channel."""
-    roles, counts = score.roles.tolist(), habits[:, NOTES].tolist()
-    has_drums = roles[0] == DRUMS
-    sounds = list(zip(score.programs.tolist(), counts, strict=True))[has_drums:]
-    total = sum(counts)
-    pitched = total - has_drums * counts[0]
-    pianos = sum(count for program, count in sounds if program in _PIANOS)
-    classical = sum(count for program, count in sounds if program in _CLASSICAL_PROGRAMS)
-    return Traits(
-        meter=_prevailing_meter(score),
-        key=_KEYS[_likeliest_key(habits[has_drums:], np.zeros(12, np.int64))] if sounds else None,
-        grid_fit=round(grid_fit, 3),
-        has_drums=has_drums,
-        has_bass=BASS in roles,
-        solo_piano=100 * pianos >= 98 * total,
-        classical_style=100 * classical >= 80 * pitched and 100 * pitched >= 85 * total,
-        barline_shift=pickup / STEPS_PER_QUARTER,
-    )
+class Findings(NamedTuple):
+    """Traits, before they are put in words."""
+
+    numerator: int
+    denominator: int
+    key: int  # a place in _KEYS, or -1
+    grid_fit: float
+    flags: tuple[bool, bool, bool, bool]  # those of Traits, in order
+    pickup: int
 
 
-def _prevailing_meter(score: Score) -> str:
-    spans = np.zeros((score.numerators.max() + 1, 7), np.int32)
+def as_traits(findings: Findings) -> Traits:
+    numerator, denominator, key, grid_fit, flags, pickup = findings
+    words = f"{numerator}/{denominator}", _KEYS[key] if key >= 0 else None
+    return Traits(*words, round(grid_fit, 3), *flags, pickup / STEPS_PER_QUARTER)
+
+
+@allocating
+def examine(
+    score: Score, habits: Longs, channel_voices: Ints, grid_fit: float, pickup: int
+) -> Findings:
+    total = pitched = pianos = classical = 0
+    has_bass, chroma = False, zeros(12, np.int64)
+    for channel, voice in enumerate(channel_voices):
+        count, role, program = habits[voice, NOTES], score.roles[channel], score.programs[channel]
+        total += count
+        has_bass |= role == BASS
+        if role != DRUMS:
+            pitched += count
+            pianos += count * _IS_PIANO[program]
+            classical += count * _IS_CLASSICAL[program]
+            for pitch in range(PITCH_COUNT):
+                chroma[pitch % 12] += habits[voice, PITCH_STEPS + pitch]
+    solo_piano = 100 * pianos >= 98 * total
+    classical_style = 100 * classical >= 80 * pitched and 100 * pitched >= 85 * total
+    flags = score.roles[0] == DRUMS, has_bass, solo_piano, classical_style
+    spans = zeros((MAX_NUMERATOR + 1, 7), np.int32)
     measure = _longest_meter(score.numerators, score.denominators, score.measure_steps, spans)
-    return f"{score.numerators[measure]}/{score.denominators[measure]}"
+    meter = score.numerators[measure], score.denominators[measure]
+    key = _likeliest_key(chroma) if pitched else -1
+    return Findings(meter[0], meter[1], key, grid_fit, flags, pickup)
 
 
-@lean_kernel
+@subkernel
 def _longest_meter(numerators: Ints, denominators: Ints, measure_steps: Ints, spans: Ints) -> int:
     """A measure in the meter that lasts longest."""
     best = longest = 0
@@ -66,11 +93,8 @@ def _longest_meter(numerators: Ints, denominators: Ints, measure_steps: Ints, sp
     return best
 
 
-@lean_kernel
-def _likeliest_key(habits: Longs, chroma: Longs) -> int:
-    for channel in range(len(habits)):
-        for pitch in range(PITCH_COUNT):
-            chroma[pitch % 12] += habits[channel, PITCH_STEPS + pitch]
+@subkernel
+def _likeliest_key(chroma: Longs) -> int:
     best = highest = 0
     for key in range(24):
         match = 0

@@ -4,94 +4,111 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corpus.arrays import Ints, Longs
-from corpus.kernel import kernel
+from corpus.arrays import Floats, Ints, Longs
+from corpus.kernel import allocating, kernel
+from corpus.kernel_arrays import copy_of
 from corpus.midi.model import Notes, Performance, Tempos
 from corpus.score.barlines import LEAST_GRID_FIT, find_pickup, with_pickup
 from corpus.score.build import fill_cells
-from corpus.score.clock import prevailing_tempo
+from corpus.score.clock import last_onset, prevailing_tempo
 from corpus.score.habits import count_habits
 from corpus.score.measures import Measures, check_measure_count, lay_measures
 from corpus.score.model import ChannelOrigin, Score, Transcription
+from corpus.score.network import Network, load_network
 from corpus.score.quantize import Quantized, quantize
-from corpus.score.roles import assign_roles
-from corpus.score.traits import find_traits
+from corpus.score.roles import PROGRAM, assign_roles, list_instruments
+from corpus.score.traits import Findings, as_traits, examine
 from corpus.score.voices import Voices, merge_drums
 
 
-class Hearing(NamedTuple):
-    """A performance on the grid of its file, before any judgement of roles and barlines."""
+class Playing(NamedTuple):
+    """What the kernels need of a performance. Its notes are by voice."""
 
-    voices: Voices
-    measures: Measures
-    quantized: Quantized
-    habits: Longs
-    tempo: int
+    notes: Notes
+    kit: int
+    instruments: Ints
+    ticks_per_quarter: int
+    tempos: Tempos
+    measures: Measures  # the file's own
 
 
-def transcribe(performance: Performance) -> Transcription:
+def transcribe(performance: Performance, keep_barlines: bool = False) -> Transcription:
     """Quantize a performance, and lay it out in measures and channels.
 
+    With `keep_barlines` they stay the file's, even if the music is shifted against them.
     Raises RejectedFile if it has too many measures.
     """
-    hearing = hear(performance)
-    voices, measures, quantized, habits, _ = hearing
-    channel_voices, roles = assign_roles(voices, habits)
-    score = lay_out(hearing, measures, channel_voices, roles)
-    if pickup := find_pickup(score) if quantized.grid_fit >= LEAST_GRID_FIT else 0:
-        score = lay_out(hearing, with_pickup(measures, pickup), channel_voices, roles)
-    shifts = quantized.shifts.tolist()
+    voices = merge_drums(performance)
+    networks = load_network("roles"), load_network("barlines")
+    score, channel_voices, part_channels, shifts, findings = _transcribe(
+        playing_of(performance, voices), voices.part_voices, *networks, keep_barlines
+    )
+    check_measure_count(score.measure_count)
+    voice_shifts = shifts.tolist()
     origins = tuple(
-        ChannelOrigin(part.track, part.port, part.midi_channel, part.name, shifts[voice])
+        ChannelOrigin(part.track, part.port, part.midi_channel, part.name, voice_shifts[voice])
         for voice in channel_voices.tolist()
         for part in [voices.parts[voice]]
     )
-    part_channels = channel_voices.argsort().astype(np.int32).take(voices.part_voices)
-    traits = find_traits(score, habits.take(channel_voices, axis=0), quantized.grid_fit, pickup)
-    return Transcription(score, origins, part_channels, traits)
+    return Transcription(score, origins, part_channels, as_traits(findings))
 
 
-def hear(performance: Performance) -> Hearing:
-    resolution, voices = performance.ticks_per_quarter, merge_drums(performance)
-    last_tick = int(voices.notes.ticks.max())
-    measures = lay_measures(performance.meters, resolution, last_tick)
-    timing = resolution, measures.barlines, performance.tempos, last_tick
-    return Hearing(voices, measures, *_hear(voices.notes, voices.kit, *timing))
+def playing_of(performance: Performance, voices: Voices) -> Playing:
+    resolution, instruments = performance.ticks_per_quarter, list_instruments(voices.parts)
+    measures = lay_measures(performance.meters, resolution, voices.notes)
+    return Playing(voices.notes, voices.kit, instruments, resolution, performance.tempos, measures)
 
 
 @kernel
-def _hear(
-    notes: Notes, kit: int, resolution: int, barlines: Ints, tempos: Tempos, last_tick: int
-) -> tuple[Quantized, Longs, int]:
-    quantized = quantize(notes, resolution, barlines)
-    habits = count_habits(notes, kit, quantized.times, resolution)
-    return quantized, habits, prevailing_tempo(tempos, last_tick)
-
-
-def lay_out(hearing: Hearing, measures: Measures, channel_voices: Ints, roles: Ints) -> Score:
-    parts, notes, times = hearing.voices.parts, hearing.voices.notes, hearing.quantized.times
-    programs = np.array([parts[voice].program for voice in channel_voices.tolist()], np.int32)
-    lengths, starts, steps, pitches = _cells(
-        notes.part_starts, times, notes.pitches, channel_voices, measures.barlines
-    )
-    check_measure_count(count := len(lengths))
-    meters = measures.numerators[:count], measures.denominators[:count]
-    return Score(hearing.tempo, roles, programs, *meters, lengths, starts, steps, pitches)
-
-
-@kernel
-def _cells(
-    voice_starts: Ints, times: Ints, pitches: Ints, channel_voices: Ints, barlines: Ints
-) -> tuple[Ints, Ints, Ints, Ints]:
-    """The lengths of the measures up to the last onset, and their cells."""
-    firsts, stops = np.empty(len(channel_voices), np.int32), np.empty(len(channel_voices), np.int32)
-    count = 0
+def _transcribe(
+    playing: Playing,
+    part_voices: Ints,
+    role_network: Network,
+    barline_network: Network,
+    keep_barlines: bool,
+) -> tuple[Score, Ints, Ints, Floats, Findings]:
+    """Also returns each channel's voice, each part's channel, and each voice's shift."""
+    quantized, habits = hear(playing)
+    channel_voices, roles = assign_roles(role_network, playing.instruments, playing.kit, habits)
+    score = _lay_out(playing, playing.measures, quantized.times, channel_voices, roles)
+    is_doubted = not keep_barlines and quantized.grid_fit >= LEAST_GRID_FIT
+    pickup = find_pickup(barline_network, score) if is_doubted else 0
+    if pickup:
+        measures = with_pickup(playing.measures, pickup)
+        score = _lay_out(playing, measures, quantized.times, channel_voices, roles)
+    voice_channels, part_channels = copy_of(channel_voices), copy_of(part_voices)
     for channel, voice in enumerate(channel_voices):
-        firsts[channel], stops[channel] = voice_starts[voice], voice_starts[voice + 1]
+        voice_channels[voice] = channel
+    for part, voice in enumerate(part_voices):
+        part_channels[part] = voice_channels[voice]
+    findings = examine(score, habits, channel_voices, quantized.grid_fit, pickup)
+    return score, channel_voices, part_channels, quantized.shifts, findings
+
+
+@allocating
+def hear(playing: Playing) -> tuple[Quantized, Longs]:
+    """The notes on the grid of their file, and each voice's habits."""
+    notes, resolution = playing.notes, playing.ticks_per_quarter
+    quantized = quantize(notes, resolution, playing.measures.barlines)
+    return quantized, count_habits(notes, playing.kit, quantized.times, resolution)
+
+
+@allocating
+def _lay_out(
+    playing: Playing, measures: Measures, times: Ints, channel_voices: Ints, roles: Ints
+) -> Score:
+    """The score ends with the measure of its last onset."""
+    notes, barlines, count = playing.notes, measures.barlines, 0
+    firsts, stops, programs = copy_of(roles), copy_of(roles), copy_of(roles)
+    for channel, voice in enumerate(channel_voices):
+        firsts[channel], stops[channel] = notes.part_starts[voice], notes.part_starts[voice + 1]
+        programs[channel] = playing.instruments[voice, PROGRAM]
         while count < len(barlines) - 1 and barlines[count] <= times[stops[channel] - 1]:
             count += 1
     lengths = np.empty(count, np.int32)
     for measure in range(count):
         lengths[measure] = barlines[measure + 1] - barlines[measure]
-    cell_starts, steps, kept = fill_cells(firsts, stops, times, pitches, barlines[: count + 1])
-    return lengths, cell_starts, steps, kept
+    starts, steps, pitches = fill_cells(firsts, stops, times, notes.pitches, barlines[: count + 1])
+    tempo = prevailing_tempo(playing.tempos, last_onset(notes))
+    numerators, denominators = measures.numerators[:count], measures.denominators[:count]
+    return Score(tempo, roles, programs, numerators, denominators, lengths, starts, steps, pitches)
