@@ -17,6 +17,7 @@ from numba.core import event
 from numba.extending import register_jitable
 
 from corpus.numba_shortcuts import PartCompiler, QuickCache
+from corpus.unsigned_indexes import KernelCompiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -26,12 +27,14 @@ _SHARED = (
     "kernel",
     "kernel_arrays",
     "numba_shortcuts",
+    "unsigned_indexes",
     "wrapping",
     "hash_table",
     "limits",
     "score/model",
 )
-_PART = {"error_model": "numpy", "no_cfunc_wrapper": True, "pipeline_class": PartCompiler}
+_SETTINGS = {"error_model": "numpy", "no_cfunc_wrapper": True}
+_PART = _SETTINGS | {"pipeline_class": PartCompiler}
 
 
 class _CompileNotice(event.Listener):  # type: ignore[misc]
@@ -87,7 +90,7 @@ def _compile(function: Function, **options: bool) -> Function:
     users_folder = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = str(cache_folder(Path(inspect.getfile(function)).parent))
     try:
-        jit = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
+        jit = numba.njit(nogil=True, pipeline_class=KernelCompiler, **_SETTINGS, **options)
         dispatcher: Any = jit(function)
         dispatcher._cache = QuickCache(function)
         return cast(Function, dispatcher)

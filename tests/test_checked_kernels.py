@@ -15,6 +15,12 @@ from tests.overflow import trap_overflows
 trap_overflows()
 print(numba.njit(lambda number: number * number)(int(sys.argv[1])))
 """
+LAST_AND_CHOSEN = """
+import sys, numpy as np
+from corpus.kernel import lean_kernel
+
+print(lean_kernel(lambda row, place: (row[-1], row[place]))(np.arange(5), int(sys.argv[1])))
+"""
 
 
 def run(folder, *arguments):
@@ -28,6 +34,12 @@ def run(folder, *arguments):
 def test_the_trap_stops_an_overflow_and_nothing_else(tmp_path):
     assert run(tmp_path, "-c", SQUARE, str(2**31)).stdout == f"{2**62}\n"
     assert run(tmp_path, "-c", SQUARE, str(2**32)).returncode < 0
+
+
+def test_only_a_constant_index_counts_from_the_end(tmp_path):
+    (tmp_path / "look.py").write_text(LAST_AND_CHOSEN)
+    assert run(tmp_path, "look.py", "2").stdout == "(4, 2)\n"
+    assert "IndexError" in run(tmp_path, "look.py", "-2").stderr
 
 
 def test_no_kernel_overflows_or_indexes_out_of_bounds(tmp_path, request):

@@ -1,7 +1,5 @@
 """One track's bytes to notes and events."""
 
-import numpy as np
-
 from corpus.arrays import Bytes
 from corpus.kernel import subkernel
 from corpus.limits import MAX_NOTES
@@ -64,14 +62,13 @@ def scan_track(
 
 @subkernel
 def _byte(data: Bytes, position: int) -> int:
-    # An unsigned index spares the test for a negative one, here and below.
-    byte: int = data[np.uint64(position)] + 0
+    byte: int = data[position] + 0
     return byte
 
 
 @subkernel
 def _key(keys: Rows, status: int, pitch: int) -> Row:
-    return keys[np.uint64((status & 0xF) << 7 | pitch)]
+    return keys[(status & 0xF) << 7 | pitch]
 
 
 @subkernel
@@ -120,14 +117,14 @@ def _queue(key: Row, row: int, first_note: int, notes: Rows) -> None:
 @subkernel
 def _release(key: Row, tick: int, first_note: int, notes: Rows) -> None:
     if key.oldest >= first_note:
-        note = notes[np.uint64(key.oldest)]
+        note = notes[key.oldest]
         note.duration = tick - note.tick
         key.oldest = note.next_strike
 
 
 @subkernel
 def _add_note(status: int, pitch: int, velocity: int, tick: int, scan: Row, notes: Rows) -> None:
-    note = notes[np.uint64(scan.note_count)]
+    note = notes[scan.note_count]
     scan.note_count += 1
     note.tick = tick
     note.duration = note.next_strike = NONE

@@ -1,6 +1,6 @@
 """How a voice sits against the beat, read from a histogram of its onsets within the quarter.
 
-The histogram is a circle, so negative indexes are meant.
+The histogram is a circle.
 """
 
 import numpy as np
@@ -34,19 +34,24 @@ def fill_histogram(phases: Longs, histogram: Ints) -> None:
 
 
 @subkernel
+def _onsets_at(histogram: Ints, place: int) -> int:
+    return int(histogram[place + BINS * (place < 0)])
+
+
+@subkernel
 def find_lag(histogram: Ints, crowds: Longs) -> int:
     """By how many bins a voice plays late; negative if early. `crowds` is room to work in."""
     # Onsets further than the longest lag from a step can never reach it, so they do not count.
     for offset in range(-_MAX_LAG, _MAX_LAG + 1):
         crowd = 0
         for point in range(len(_POINTS)):
-            crowd += _APPEAL[point] * histogram[_POINTS[point] + offset]
-        crowds[offset] = crowd
+            crowd += _APPEAL[point] * _onsets_at(histogram, _POINTS[point] + offset)
+        crowds[_MAX_LAG + offset] = crowd
     best_lag = best_score = 0
     for lag in range(-_MAX_LAG, _MAX_LAG + 1):
         score = 0
         for offset in range(max(lag - _BLUR, -_MAX_LAG), min(lag + _BLUR, _MAX_LAG) + 1):
-            score += crowds[offset] * (_BLUR**2 + 1 - (offset - lag) ** 2)
+            score += crowds[_MAX_LAG + offset] * (_BLUR**2 + 1 - (offset - lag) ** 2)
         score *= 100 - abs(lag)
         if score > best_score:
             best_lag, best_score = lag, score
@@ -59,7 +64,7 @@ def find_variance(histogram: Ints, lag: int) -> float:
     count, squares = 2.0, 2.0 * (GRAINS_PER_STEP / 2) ** 2  # what to assume of very few notes
     for eighth in range(2):
         for offset in range(-7, 8):
-            onsets = histogram[eighth * BINS // 2 + lag + offset]
+            onsets = _onsets_at(histogram, eighth * BINS // 2 + lag + offset)
             count += onsets
             squares += onsets * (offset * GRAINS_PER_BIN) ** 2
     return squares / count

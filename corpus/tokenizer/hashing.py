@@ -29,7 +29,7 @@ def hash_words(words: Ints, start: int, stop: int) -> int:
 @subkernel
 def hash_notes(steps: Ints, pitches: Ints, start: int, stop: int, salt: int) -> int:
     key = np.uint64(mix(SEED, salt))
-    for onset in range(np.uint64(start), np.uint64(stop)):
+    for onset in range(start, stop):
         key = _absorb(key, steps[onset] << 8 | pitches[onset])
     return mix(np.int64(key), stop - start)  # type: ignore[arg-type]
 

@@ -105,7 +105,7 @@ def _render(
             first += (place == starts[entry]) & (letters[first] == ord(" "))
             for done in range(0, stop - first, _LETTERS_AT_ONCE):
                 for letter in range(done, done + _LETTERS_AT_ONCE):
-                    text[np.uint64(end + letter)] = letters[np.uint64(first + letter)]
+                    text[end + letter] = letters[first + letter]
             end += stop - first
         text[end] = ord("\n")
         end += 1

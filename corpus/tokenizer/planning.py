@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corpus.arrays import Ints, Words
+from corpus.arrays import Ints
 from corpus.kernel import allocating, subkernel
 from corpus.kernel_arrays import fill
 from corpus.tokenizer.lines import FIRST_CHANNEL_LINE, MEASURE_LINE, Lines
@@ -35,9 +35,9 @@ class Plan(NamedTuple):
 class _Scratch(NamedTuple):
     """A line's stops are the measures that it has yet to cover. All have an entry for the end."""
 
-    room: Words  # per measure: how many until the next measure reference
-    stops_before: Words  # per measure
-    stops: Words
+    room: Ints  # per measure: how many until the next measure reference
+    stops_before: Ints  # per measure
+    stops: Ints
     best_after_reference: Ints  # per stop
 
 
@@ -45,9 +45,9 @@ class _Scratch(NamedTuple):
 def plan_references(lines: Lines, matches: Matches) -> Plan:
     line_count, measure_count = lines.shapes.shape
     p = np.empty((4, line_count, measure_count), np.int32)
-    s = np.empty((3, measure_count + 1), np.uint32)
+    s = np.empty((4, measure_count + 1), np.int32)
     plan = Plan(p[0], p[1], p[2], p[3])
-    _plan(lines, matches, plan, _Scratch(s[0], s[1], s[2], np.empty(measure_count + 1, np.int32)))
+    _plan(lines, matches, plan, _Scratch(s[0], s[1], s[2], s[3]))
     return plan
 
 
@@ -68,7 +68,7 @@ def _plan(lines: Lines, matches: Matches, plan: Plan, scratch: _Scratch) -> None
 
 
 @subkernel
-def _measure_room(measure_choices: Ints, room: Words) -> None:
+def _measure_room(measure_choices: Ints, room: Ints) -> None:
     for measure in range(len(measure_choices) - 1, -1, -1):
         room[measure] = room[measure + 1] + 1 if measure_choices[measure] == LITERAL else 0
 
@@ -153,15 +153,15 @@ def _solve(lines: Lines, matches: Matches, plan: Plan, scratch: _Scratch, line: 
     """Turn LITERAL entries into references where that is shortest."""
     choices, lengths, spent = plan.choices[line], plan.lengths[line], plan.spent[line]
     stops, after, open_cost = scratch.stops, scratch.best_after_reference, plan.open_cost[line]
-    count = np.uint64(0)
+    count = 0
     for measure in range(len(choices)):
         stops[count] = measure
-        count += np.uint64(choices[measure] == LITERAL)
+        count += choices[measure] == LITERAL
         scratch.stops_before[measure + 1] = count
     is_leaf = line >= lines.leaf_starts[0]
     best = after[count] = 0  # the fewest ids from a stop to the end
-    for stop in range(np.int64(count) - 1, -1, -1):
-        measure = stops[np.uint64(stop)]
+    for stop in range(count - 1, -1, -1):
+        measure = stops[stop]
         # With its way as a constant, each call compiles to the little that this way needs.
         offer = min(
             _offer(lines, matches, scratch, line, measure, SAME),
@@ -173,12 +173,12 @@ def _solve(lines: Lines, matches: Matches, plan: Plan, scratch: _Scratch, line: 
         cost, way, length = offer >> 16, offer >> 8 & 255, 255 - (offer & 255)
         literal = spent[measure] + best
         resumed = literal + open_cost[measure]
-        best, after[np.uint64(stop)] = min(cost, literal), min(cost, resumed)
+        best, after[stop] = min(cost, literal), min(cost, resumed)
         # A leaf's reference must save an id. A higher one also wins a tie.
         choices[measure] = way if cost + is_leaf <= resumed else LITERAL
         # A negative length marks a reference that pays only right after another one.
         lengths[measure] = length if cost + is_leaf <= literal else -length
-    _follow_path(stops[: np.int64(count)], choices, lengths)
+    _follow_path(stops[:count], choices, lengths)
 
 
 @subkernel
@@ -195,11 +195,11 @@ def _offer(
         return best
     is_far = (way == SAME) & (matches.gaps[line, measure] > SINGLE_CELL_REACH)
     shortest = MIN_TRANSPOSED_LENGTH if way == TRANSPOSED else 1 + is_far
-    last = scratch.stops[np.uint32(scratch.stops_before[measure + longest] - 1)]
-    length = int(np.int64(last) - np.int64(measure)) + 1
+    last = scratch.stops[scratch.stops_before[measure + longest] - 1]
+    length = last - measure + 1
     while True:
         cost = _price(lines, matches, line, measure, way, length) + _NEVER * (length < shortest)
-        cost += scratch.best_after_reference[scratch.stops_before[np.uint32(measure + length)]]
+        cost += scratch.best_after_reference[scratch.stops_before[measure + length]]
         best = min(best, cost << 16 | way << 8 | 255 - length)
         if length == 1:
             return best
@@ -209,7 +209,7 @@ def _offer(
 
 
 @subkernel
-def _follow_path(stops: Words, choices: Ints, lengths: Ints) -> None:
+def _follow_path(stops: Ints, choices: Ints, lengths: Ints) -> None:
     """Keep the references on the shortest path from the first measure."""
     covered_until, follows_reference = 0, False
     for measure in stops:
