@@ -10,6 +10,7 @@ from corpus.ingest.discover import TOO_LARGE, Entry, Found, read_entry
 from corpus.ingest.listing import MatchReport
 from corpus.ingest.metadata import Metadata, apply_metadata
 from corpus.ingest.names import name_from_path
+from corpus.ingest.pending import SONGS_PER_BATCH
 from corpus.store import schema
 from corpus.store.blobs import compress
 from corpus.store.bulk import Columns, append, as_columns, rows_where_in
@@ -17,7 +18,7 @@ from corpus.store.database import Database
 from corpus.store.schema import archives, paths, sources
 from corpus.store.songs import refresh_songs
 
-_FILES_PER_COMMIT = 256
+_FILES_PER_COMMIT = 2 * SONGS_PER_BATCH
 _BYTES_PER_COMMIT = 32 * 2**20
 _REPLACE_PATH = """(path) DO UPDATE
     SET stamp = excluded.stamp, source_id = excluded.source_id, reason = excluded.reason"""

@@ -8,7 +8,6 @@ from sqlalchemy import case, func, select
 
 from corpus.ingest.listing import MatchReport
 from corpus.ingest.register import Registered
-from corpus.store.bulk import rows_where_in
 from corpus.store.database import Database
 from corpus.store.schema import OK, PENDING, REJECTED, REPAIRED, paths, songs, sources
 
@@ -48,8 +47,13 @@ def summarize(database: Database, registered: Registered, ids: Sequence[int]) ->
     counts = {OK: 0, REPAIRED: 0, PENDING: 0}
     with database.read() as connection:
         name = case((sources.c.status == REJECTED, SOURCE_NAME))
-        query = select(sources.c.status, sources.c.reason, name)
-        for status, reason, path in rows_where_in(connection, query, sources.c.id, ids):
+        query = select(*sources.c["id", "status", "reason"], name).order_by(sources.c.id)
+        # A range is much quicker to ask for than a list.
+        query = query.where(sources.c.id.between(min(ids, default=0), max(ids, default=0)))
+        ours = set(ids)
+        for source_id, status, reason, path in connection.execute(query).all():
+            if source_id not in ours:
+                continue
             if status == REJECTED:
                 rejections[reason].append(path)
             elif status in counts:

@@ -1,5 +1,6 @@
 """Reading a MIDI file as a forgiving player would."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import ftfy
@@ -150,6 +151,7 @@ def _name_parts(parts: Rows, tracks: Rows, body: memoryview) -> tuple[Part, ...]
     return tuple(named)
 
 
+@lru_cache(maxsize=4096)
 def _as_text(name: bytes) -> str:
     try:
         text, _ = ftfy.guess_bytes(name)

@@ -37,6 +37,12 @@ CONTEXT = np.dtype(
 FRESH_CONTEXT = np.zeros(1, CONTEXT)
 for _name in ("kit_channel", "bass_channel", "channel", "lane", "octs"):
     FRESH_CONTEXT[_name] = ABSENT
+_FRESH_BYTES = FRESH_CONTEXT.tobytes()
+
+
+def fresh_contexts() -> np.ndarray:
+    """An array of one. NumPy's own `copy` would go field by field, at ten times the cost."""
+    return np.frombuffer(bytearray(_FRESH_BYTES), CONTEXT)
 
 
 @subkernel

@@ -11,7 +11,7 @@ from corpus.arrays import Ints, Longs
 from corpus.kernel import lean_kernel, subkernel
 from corpus.limits import MAX_CHANNELS
 from corpus.tokenizer import vocabulary as v
-from corpus.tokenizer.context import FRESH_CONTEXT, Context, due_channel, due_lane, note_word
+from corpus.tokenizer.context import Context, due_channel, due_lane, fresh_contexts, note_word
 from corpus.tokenizer.model import ABSENT
 from corpus.tokenizer.spelling import MAX_VALUE, MIN_VALUE, read_id, split_word, word
 
@@ -103,7 +103,7 @@ def abbreviate(words: Ints, contexts: np.ndarray) -> int:
 def full_words(ids: Longs) -> Ints:
     """All the words that some ids of the vocabulary stand for."""
     words = np.empty(_MOST_WORDS_PER_ID * len(ids), np.int32)
-    return words[: _expand(ids, FRESH_CONTEXT.copy(), words)]
+    return words[: _expand(ids, fresh_contexts(), words)]
 
 
 @lean_kernel

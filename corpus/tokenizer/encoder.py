@@ -10,7 +10,7 @@ from corpus.arrays import Bools, Ids, Ints
 from corpus.kernel import allocating, compiling_meanwhile, kernel, subkernel
 from corpus.score.model import DRUMS, Score
 from corpus.tokenizer import ir_table
-from corpus.tokenizer.context import FRESH_CONTEXT
+from corpus.tokenizer.context import fresh_contexts
 from corpus.tokenizer.defaults import abbreviate
 from corpus.tokenizer.first_pass import Ir, first_pass
 from corpus.tokenizer.lines import FIRST_CHANNEL_LINE, MEASURE_LINE
@@ -28,7 +28,7 @@ def encode_ids(score: Score, kinds: Collection[str] = KINDS) -> Ids:
 
 def encode(score: Score, kinds: Collection[str] = KINDS) -> Encoding:
     """The same ids as `encode_ids`, with the cells and references behind them."""
-    return _encode(score, _enabled(frozenset(kinds)), FRESH_CONTEXT.copy())
+    return _encode(score, _enabled(frozenset(kinds)), fresh_contexts())
 
 
 def compiling_encoder() -> AbstractContextManager[None]:
