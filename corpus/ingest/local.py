@@ -69,7 +69,7 @@ def tokenize_pending(
     ids: list[int] = []
     waiting: deque[list[int]] = deque()
     done = 0
-    with Pool(process, _with_spare(jobs)) as pool:
+    with Pool(process, jobs) as pool:
         while True:
             share = share_registered()
             batches = pending_batches(database, after=ids[-1] if ids else 0)
@@ -91,7 +91,7 @@ def tokenize_pending(
 
 
 def _with_spare(jobs: int | None) -> int:
-    """When all cores are ours, one more worker fills in for whichever waits for the database."""
+    """A merge often waits for the database. When all cores are ours, one more worker fills in."""
     jobs = jobs or core_count()
     return jobs + (jobs == core_count())
 
