@@ -3,11 +3,12 @@ import subprocess
 import sys
 
 SLOW = """
+import numpy as np
 from corpus.kernel import kernel
 
 @kernel
 def slow(number):
-    return number + 1
+    return number + len(np.empty(1))
 
 def warm_up():
     slow(0)
@@ -20,7 +21,7 @@ from slow import slow, warm_up
 
 with compiling_meanwhile(slow, warm_up):
     pass
-print(slow(1), len(slow.stats.cache_hits), "numba.np.linalg" in sys.modules)
+print(slow(1), len(slow.stats.cache_hits), "numba.np.arrayobj" in sys.modules)
 """
 
 

@@ -1,6 +1,5 @@
 """Reading a MIDI file as a forgiving player would."""
 
-from functools import lru_cache
 from typing import NamedTuple
 
 import ftfy
@@ -151,7 +150,6 @@ def _name_parts(parts: Rows, tracks: Rows, body: memoryview) -> tuple[Part, ...]
     return tuple(named)
 
 
-@lru_cache(maxsize=4096)
 def _as_text(name: bytes) -> str:
     try:
         text, _ = ftfy.guess_bytes(name)

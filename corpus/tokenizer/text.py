@@ -10,7 +10,7 @@ from corpus.arrays import Ints, Longs
 from corpus.errors import TokenError
 from corpus.score.model import ROLES, STEPS_PER_QUARTER
 from corpus.tokenizer import vocabulary as v
-from corpus.tokenizer.context import FRESH_CONTEXT
+from corpus.tokenizer.context import fresh_contexts
 from corpus.tokenizer.defaults import abbreviate, full_words
 from corpus.tokenizer.spelling import MAX_VALUE, MIN_VALUE, meter_value, spell, split_word, word
 from corpus.tokenizer.vocabulary import word_text
@@ -58,7 +58,7 @@ def to_words(ids: ArrayLike) -> list[str]:
 def parse(text: str) -> Longs:
     """The ids that the encoder would give for words that white space separates."""
     words = full_words(spell_out(text)[0])
-    return spell(words[: abbreviate(words, FRESH_CONTEXT.copy())]).astype(np.int64)
+    return spell(words[: abbreviate(words, fresh_contexts())]).astype(np.int64)
 
 
 def spell_out(text: str, *, lenient: bool = False) -> tuple[Longs, Longs]:

@@ -18,7 +18,7 @@ from corpus.store.migrate import open_database
 from corpus.store.schema import songs, sources
 from tests.corpora import content, query, start, tune, wait_until, write_files
 
-SONG_COUNT = 500
+SONG_COUNT = 4 * pending.SONGS_PER_BATCH  # so that work is left when the first songs show
 
 
 @pytest.fixture(scope="module")

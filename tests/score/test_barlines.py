@@ -14,6 +14,11 @@ def test_a_delayed_song_gets_a_short_first_measure_and_keeps_its_times(beats, co
     assert times_of(heard.score, 1) == [24 * (beats + beat) for beat in range(4 * count)]
 
 
+def test_the_files_barlines_can_be_kept():
+    heard = transcribe(play(*band(8, start=1)), keep_barlines=True)
+    assert (set(heard.score.measure_steps.tolist()), heard.traits.barline_shift) == ({96}, 0)
+
+
 def test_a_pickup_at_the_very_start_is_found():
     notes, *rest = melody(16, start=1)
     parts = ([(0, 67, 0.5), (0.5, 71, 0.5), *notes], *rest), *band(16, start=1)[1:]
