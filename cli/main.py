@@ -5,6 +5,7 @@ import gc
 import io
 import os
 import sys
+from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
@@ -92,3 +93,22 @@ def main(context: click.Context, db: str | None) -> None:
         sys.stdout.reconfigure(errors="backslashreplace", write_through=False)
     progress = context.with_resource(TerminalProgress())
     context.obj = context.with_resource(Corpus(db, progress))
+
+
+def run() -> None:
+    """The installed command. Once all is closed, it skips the 60 ms that Python takes to end."""
+    exit_code = None
+
+    @atexit.register  # before any other, so that it runs last
+    def leave() -> None:
+        if isinstance(exit_code, int):
+            with suppress(OSError, AttributeError):  # then Python ends as usual, and reports it
+                sys.stdout.flush()
+                sys.stderr.flush()
+                os._exit(exit_code)
+
+    try:
+        main()
+    except SystemExit as ending:
+        exit_code = ending.code
+        raise

@@ -11,7 +11,7 @@ from click.testing import CliRunner
 
 from corpus.cli.main import main
 
-COMMAND = [sys.executable, "-c", "from corpus.cli.main import main; main()"]
+COMMAND = [sys.executable, "-c", "from corpus.cli.main import run; run()"]
 TABLES = ("files", "songs", "tokens", "channels", "measures", "cells", "refs", "patterns", "bags")
 
 

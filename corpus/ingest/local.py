@@ -13,7 +13,7 @@ from corpus.ingest.metadata import Metadata
 from corpus.ingest.pending import pending_batches, record_death
 from corpus.ingest.register import Registered, register
 from corpus.ingest.summary import IngestSummary, summarize
-from corpus.pool import Death, Pool, core_count, survived
+from corpus.pool import Death, Pool, survived
 from corpus.progress import SILENT, Progress
 from corpus.store.database import Database
 from corpus.store.settings import adopt_tokenizer
@@ -47,7 +47,7 @@ def ingest(
         ids = tokenize_pending(database, jobs, progress, share_registered, index)
         if not index:
             # With the registrar still connected, SQLite leaves its log alone when we fork.
-            run_stages(database, [staged_text(database)], _with_spare(jobs), progress)
+            run_stages(database, [staged_text(database)], jobs, progress)
     summary = summarize(database, outcome[0], ids)
     return replace(summary, index=update_index(database, jobs, progress)) if index else summary
 
@@ -88,12 +88,6 @@ def tokenize_pending(
                 waiting += retries
                 done += len(batch) - sum(map(len, retries))
                 progress.update("Tokenizing", done, round(len(ids) / (share or 1)))
-
-
-def _with_spare(jobs: int | None) -> int:
-    """A merge often waits for the database. When all cores are ours, one more worker fills in."""
-    jobs = jobs or core_count()
-    return jobs + (jobs == core_count())
 
 
 def _load_kernels(index: bool) -> None:

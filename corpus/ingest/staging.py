@@ -52,15 +52,15 @@ def merge_shard(database: Database, shard: int) -> None:
             blob_ids = list(staged)
             merged = ir_table.merge([staged.pop(blob_id) for blob_id in blob_ids])
             missing = _missing(connection, target, merged.ids)
-        for start in range(0, len(missing), _ROWS_PER_COMMIT):
+        starts = range(0, max(len(missing), 1), _ROWS_PER_COMMIT)
+        for start in starts:
             new = ir_table.select(merged, missing[start : start + _ROWS_PER_COMMIT])
             texts = ir_table.texts(new, str if target is bags else shortened)
-            columns: Columns = {"id": new.ids, "ir": texts}
             with database.write(lock=f"merge {shard}") as connection:
-                append(connection, target, columns, "DO NOTHING")
-        with database.write(lock=f"merge {shard}") as connection:
-            for chunk in chunks(blob_ids):
-                connection.execute(delete(staged_ir).where(staged_ir.c.id.in_(chunk)))
+                append(connection, target, {"id": new.ids, "ir": texts}, "DO NOTHING")
+                if start == starts[-1]:  # one wait for the lock fewer
+                    for chunk in chunks(blob_ids):
+                        connection.execute(delete(staged_ir).where(staged_ir.c.id.in_(chunk)))
 
 
 def _read_round(connection: Connection, shard: int) -> dict[int, IrTable]:

@@ -47,7 +47,7 @@ def summarize(database: Database, registered: Registered, ids: Sequence[int]) ->
     counts = {OK: 0, REPAIRED: 0, PENDING: 0}
     with database.read() as connection:
         name = case((sources.c.status == REJECTED, SOURCE_NAME))
-        query = select(*sources.c["id", "status", "reason"], name).order_by(sources.c.id)
+        query = select(sources.c.id, sources.c.status, sources.c.reason, name).order_by("id")
         # A range is much quicker to ask for than a list.
         query = query.where(sources.c.id.between(min(ids, default=0), max(ids, default=0)))
         ours = set(ids)

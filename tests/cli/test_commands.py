@@ -102,6 +102,16 @@ def test_ctrl_c_stops_a_query(stored):
         assert process.communicate(timeout=30)[1] == "\nInterrupted.\n"
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
+def test_output_that_cannot_be_written_is_a_failure(stored):
+    def fill_the_disk():
+        os.dup2(os.open("/dev/full", os.O_WRONLY), 1)
+
+    with start(stored[0], "songs", preexec_fn=fill_the_disk) as full:
+        assert "No space left" in full.communicate()[1]
+    assert full.returncode
+
+
 def test_a_terminal_without_unicode_gets_escapes(stored):
     with start(stored[0], "songs", env=os.environ | {"PYTHONIOENCODING": "ascii"}) as process:
         assert "\\u65e5" in process.communicate()[0]

@@ -8,7 +8,7 @@ import signal
 import sys
 from pathlib import Path
 
-from corpus.cli.main import main
+from corpus.cli.main import run
 from corpus.ingest import pending, register
 
 
@@ -31,4 +31,4 @@ pending.SONGS_PER_BATCH = 5
 register._FILES_PER_COMMIT = 20
 if sys.argv[1] == "worker":
     be_vulnerable()
-main()
+run()
