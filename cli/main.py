@@ -84,7 +84,6 @@ def main(context: click.Context, db: str | None) -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Most objects are the libraries' own and live to the end. Searching them for garbage is waste.
     gc.set_threshold(500_000)
-    atexit.register(gc.freeze)
     if context.invoked_subcommand in _BULK_WRITERS:
         from corpus.store.sqlite_threads import drop_mutexes
 

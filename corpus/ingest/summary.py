@@ -4,10 +4,11 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import case, func, select
+from sqlalchemy import func, select
 
 from corpus.ingest.listing import MatchReport
 from corpus.ingest.register import Registered
+from corpus.store.bulk import rows_where_in
 from corpus.store.database import Database
 from corpus.store.schema import OK, PENDING, REJECTED, REPAIRED, paths, songs, sources
 
@@ -46,14 +47,8 @@ def summarize(database: Database, registered: Registered, ids: Sequence[int]) ->
         rejections[reason].append(path)
     counts = {OK: 0, REPAIRED: 0, PENDING: 0}
     with database.read() as connection:
-        name = case((sources.c.status == REJECTED, SOURCE_NAME))
-        query = select(sources.c.id, sources.c.status, sources.c.reason, name).order_by("id")
-        # A range is much quicker to ask for than a list.
-        query = query.where(sources.c.id.between(min(ids, default=0), max(ids, default=0)))
-        ours = set(ids)
-        for source_id, status, reason, path in connection.execute(query).all():
-            if source_id not in ours:
-                continue
+        query = select(sources.c.status, sources.c.reason, SOURCE_NAME)
+        for status, reason, path in rows_where_in(connection, query, sources.c.id, ids):
             if status == REJECTED:
                 rejections[reason].append(path)
             elif status in counts:
