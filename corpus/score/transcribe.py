@@ -6,7 +6,6 @@ import numpy as np
 
 from corpus.arrays import Floats, Ints, Longs
 from corpus.kernel import allocating, kernel
-from corpus.kernel_arrays import copy_of
 from corpus.midi.model import Notes, Performance, Tempos
 from corpus.score.barlines import LEAST_GRID_FIT, find_pickup, with_pickup
 from corpus.score.build import fill_cells
@@ -76,7 +75,8 @@ def _transcribe(
     if pickup:
         measures = with_pickup(playing.measures, pickup)
         score = _lay_out(playing, measures, quantized.times, channel_voices, roles)
-    voice_channels, part_channels = copy_of(channel_voices), copy_of(part_voices)
+    voice_channels = np.empty(len(roles), np.int32)
+    part_channels = np.empty(len(part_voices), np.int32)
     for channel, voice in enumerate(channel_voices):
         voice_channels[voice] = channel
     for part, voice in enumerate(part_voices):
@@ -99,7 +99,8 @@ def _lay_out(
 ) -> Score:
     """The score ends with the measure of its last onset."""
     notes, barlines, count = playing.notes, measures.barlines, 0
-    firsts, stops, programs = copy_of(roles), copy_of(roles), copy_of(roles)
+    firsts, stops = np.empty(len(roles), np.int32), np.empty(len(roles), np.int32)
+    programs = np.empty(len(roles), np.int32)
     for channel, voice in enumerate(channel_voices):
         firsts[channel], stops[channel] = notes.part_starts[voice], notes.part_starts[voice + 1]
         programs[channel] = playing.instruments[voice, PROGRAM]
