@@ -12,12 +12,15 @@ from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 from typing import Any, Generic, NamedTuple, Self, TypeVar
 
+import numpy as np
+
 from corpus.errors import CorpusError
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
-_LARGEST_KEPT_BYTES = 31 * 2**20
+_LARGEST_HEAP_BLOCK = 31 * 2**20
+_HEAP_BLOCKS = 6
 
 
 class Death(NamedTuple):
@@ -38,7 +41,7 @@ class Pool(Generic[Task, Result]):
 
     def __init__(self, function: Callable[[Task], Result], jobs: int | None = None) -> None:
         self._function = function
-        self._jobs = jobs or core_count()
+        self.jobs = jobs or core_count()
         self._processes: dict[Connection, BaseProcess] = {}
         self._tasks: dict[Connection, Task] = {}
 
@@ -57,7 +60,7 @@ class Pool(Generic[Task, Result]):
 
     @property
     def has_room(self) -> bool:
-        return len(self._tasks) < self._jobs
+        return len(self._tasks) < self.jobs
 
     def submit(self, task: Task) -> None:
         pipe = next((p for p in self._processes if p not in self._tasks), None) or self._fork()
@@ -135,8 +138,7 @@ def survived(result: Result | Death) -> Result:
 
 def _serve(function: Callable[[Any], object], pipe: Connection) -> None:
     gc.freeze()  # a collection would copy every page that is shared with the parent
-    # Once it has seen a block this large, glibc keeps freed memory for the next task.
-    bytes(_LARGEST_KEPT_BYTES)
+    _top_of_heap = _roomy_heap()
     threading.Thread(target=_die_with_parent, daemon=True).start()
     while True:
         task = pipe.recv()
@@ -148,6 +150,17 @@ def _serve(function: Callable[[Any], object], pipe: Connection) -> None:
             error.add_note(f"In a worker:\n{traceback.format_exc()}")
             result = error
         pipe.send(result)
+
+
+def _roomy_heap() -> object:
+    """Give tasks a heap of huge pages, which lasts as long as the result is held.
+
+    Once glibc has freed a block this large, it takes such blocks from the heap, and NumPy asks
+    for huge pages under them. Untouched, they cost no memory.
+    """
+    bytes(_LARGEST_HEAP_BLOCK)
+    blocks = [np.empty(_LARGEST_HEAP_BLOCK - 2**20, np.uint8) for _ in range(_HEAP_BLOCKS)]
+    return blocks[-1]
 
 
 def _die_with_parent() -> None:

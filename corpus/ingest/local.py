@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from ctypes import c_double
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 from multiprocessing.sharedctypes import RawValue
 
 from corpus.index.runner import run_stages, staged_text, update_index
@@ -19,6 +20,7 @@ from corpus.store.database import Database
 from corpus.store.settings import adopt_tokenizer
 
 _POLL_SECONDS = 0.02
+_SMALLEST_SHARE = 32
 
 
 def ingest(
@@ -68,16 +70,20 @@ def tokenize_pending(
 
     ids: list[int] = []
     waiting: deque[list[int]] = deque()
-    done = 0
+    done, is_loaded = 0, False
     with Pool(process, jobs) as pool:
         while True:
             share = share_registered()
             batches = pending_batches(database, after=ids[-1] if ids else 0)
-            if (batches or share) and not ids:
+            if (batches or share) and not is_loaded:
                 _load_kernels(index)
+                is_loaded = True
+                continue  # more has been registered meanwhile
             waiting += batches
             ids += (source_id for batch in batches for source_id in batch)
             while waiting and pool.has_room:
+                if share is None:
+                    _taper(waiting, pool.jobs)
                 pool.submit(waiting.popleft())
             if share is None and not pool.busy:
                 return ids
@@ -88,6 +94,14 @@ def tokenize_pending(
                 waiting += retries
                 done += len(batch) - sum(map(len, retries))
                 progress.update("Tokenizing", done, round(len(ids) / (share or 1)))
+
+
+def _taper(waiting: deque[list[int]], jobs: int) -> None:
+    """Shorten the next batch if little work is left, so that all processes finish together."""
+    size = max(_SMALLEST_SHARE, sum(map(len, islice(waiting, 2 * jobs + 2))) // (jobs + 1))
+    if jobs > 1 and len(waiting[0]) > 1.5 * size:
+        batch = waiting.popleft()
+        waiting.extendleft([batch[size:], batch[:size]])
 
 
 def _load_kernels(index: bool) -> None:

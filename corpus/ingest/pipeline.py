@@ -3,7 +3,7 @@
 import signal
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from typing import TypeVar
 
 from corpus.arrays import Ids
@@ -31,21 +31,28 @@ def tokenize_sources(
     """
     warm_up()
     results: dict[int, Song | str] = {}
-    performances = _step(read_midi, dict(sources), results)
-    transcriptions = _step(transcribe, performances, results)
-    encodings = _step(lambda each: encode(each.score, tuple(kinds)), transcriptions, results)
-    for id_, encoding in encodings.items():
-        notes, repairs = performances[id_].notes, performances[id_].repairs
-        results[id_] = Song(id_, len(notes.ticks), repairs, transcriptions[id_], encoding)
+    performances = _step(read_midi, sources, results)
+    facts = {id_: (len(each.notes.ticks), each.repairs) for id_, each in performances.items()}
+    transcriptions = _step(transcribe, _drained(performances), results)
+    scores = ((id_, each.score) for id_, each in transcriptions.items())
+    for id_, encoding in _step(partial(encode, kinds=kinds), scores, results).items():
+        results[id_] = Song(id_, *facts[id_], transcriptions[id_], encoding)
     return results
 
 
+def _drained(values: dict[int, Input]) -> Iterator[tuple[int, Input]]:
+    """Each is freed once used, so that the next one works in memory that is still cached."""
+    return ((id_, values.pop(id_)) for id_ in list(values))
+
+
 def _step(
-    function: Callable[[Input], Output], inputs: dict[int, Input], reasons: dict[int, Song | str]
+    function: Callable[[Input], Output],
+    inputs: Iterable[tuple[int, Input]],
+    reasons: dict[int, Song | str],
 ) -> dict[int, Output]:
     outputs = {}
     with _time_limit():
-        for source_id, value in inputs.items():
+        for source_id, value in inputs:
             try:
                 outputs[source_id] = function(value)
             except CorpusError as error:

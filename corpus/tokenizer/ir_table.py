@@ -1,6 +1,7 @@
 """Tables of distinct patterns or bags, kept as words until their text is needed."""
 
 from collections.abc import Callable, Sequence
+from functools import cache
 
 import numpy as np
 
@@ -45,8 +46,7 @@ def texts(table: IrTable, respell: Callable[[str], str] = str) -> list[str]:
     _count_words(table.words, counts)
     used = np.nonzero(counts)
     names = [
-        respell(f" {word_text(family, value + MIN_VALUE)}").encode()
-        for family, value in np.transpose(used).tolist()
+        _name(family, value + MIN_VALUE, respell) for family, value in np.transpose(used).tolist()
     ]
     name_starts, name_sizes = np.zeros((2, *counts.shape), np.int32)
     name_sizes[used] = [len(name) for name in names]
@@ -56,6 +56,11 @@ def texts(table: IrTable, respell: Callable[[str], str] = str) -> list[str]:
     letters = np.frombuffer(bytearray().join([*names, bytes(_LETTERS_AT_ONCE)]), np.uint8)
     size = _render(table.starts, table.words, letters, name_starts, name_sizes, text)
     return str(text[:size].data, "ascii").split("\n")[:-1]
+
+
+@cache
+def _name(family: int, value: int, respell: Callable[[str], str]) -> bytes:
+    return respell(f" {word_text(family, value)}").encode()
 
 
 @lean_kernel
