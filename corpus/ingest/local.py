@@ -47,11 +47,12 @@ def ingest(
             return None if outcome else share_read.value
 
         ids = tokenize_pending(database, jobs, progress, share_registered, index)
+        # While the registrar stays connected, SQLite neither empties its log when we fork, nor
+        # reads it all again when the workers have gone.
         if not index:
-            # With the registrar still connected, SQLite leaves its log alone when we fork.
             run_stages(database, [staged_text(database)], jobs, progress)
-    summary = summarize(database, outcome[0], ids)
-    return replace(summary, index=update_index(database, jobs, progress)) if index else summary
+        summary = summarize(database, outcome[0], ids)
+        return replace(summary, index=update_index(database, jobs, progress)) if index else summary
 
 
 def tokenize_pending(
