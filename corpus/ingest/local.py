@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from ctypes import c_double
 from dataclasses import replace
 from functools import partial
-from itertools import islice
 from multiprocessing.sharedctypes import RawValue
 
 from corpus.index.runner import run_stages, staged_text, update_index
@@ -99,7 +98,7 @@ def tokenize_pending(
 
 def _taper(waiting: deque[list[int]], jobs: int) -> None:
     """Shorten the next batch if little work is left, so that all processes finish together."""
-    size = max(_SMALLEST_SHARE, sum(map(len, islice(waiting, 2 * jobs + 2))) // (jobs + 1))
+    size = max(_SMALLEST_SHARE, sum(map(len, waiting)) // (jobs + 1))
     if jobs > 1 and len(waiting[0]) > 1.5 * size:
         batch = waiting.popleft()
         waiting.extendleft([batch[size:], batch[:size]])
