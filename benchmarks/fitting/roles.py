@@ -26,9 +26,9 @@ from benchmarks.fitting.songs import (
 )
 from benchmarks.fitting.training import Choice, fit, save
 from corpus.midi.model import Performance
+from corpus.score.measures import lay_measures
 from corpus.score.roles import MIDI_CHANNELS, describe_voices
 from corpus.score.transcribe import Playing, hear, playing_of
-from corpus.score.voices import merge_drums
 
 BASS_NAME = re.compile(r"bass(?!s?o?on|\W*(dr|lead))", re.IGNORECASE)
 MELODY_NAME = re.compile(
@@ -40,17 +40,19 @@ NAMES = BASS_NAME, MELODY_NAME
 
 
 @numba.njit
-def _describe(playing: Playing) -> np.ndarray:
-    return describe_voices(playing.instruments, playing.kit, hear(playing)[1])
+def _describe(playing: Playing) -> tuple[np.ndarray, np.ndarray]:
+    measures = lay_measures(playing.meters, playing.ticks_per_quarter, playing.notes)
+    voices, _, habits = hear(playing, measures)
+    return voices.first_parts, describe_voices(voices.instruments, voices.kit, habits)
 
 
 def choice_of(performance: Performance, known: np.ndarray, channels: bool = True) -> Choice | None:
-    voices = merge_drums(performance)
-    parts = voices.parts
+    first_parts, features = _describe(playing_of(performance))
+    parts = [performance.parts[place] for place in first_parts]
     pitched = [not part.is_drum for part in parts]
     if not any(pitched):
         return None
-    rows = _describe(playing_of(performance, voices))[pitched]
+    rows = features[pitched]
     if not channels:
         rows[:, MIDI_CHANNELS:] = 0
     named = np.array([[bool(name.search(part.name)) for name in NAMES] for part in parts])[pitched]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from corpus.arrays import Bytes
 from corpus.errors import RejectedFile
-from corpus.kernel import lean_kernel, subkernel
+from corpus.kernel import subkernel
 from corpus.limits import MAX_NOTES
 from corpus.midi import repairs
 from corpus.midi.messages import big_endian
@@ -49,19 +49,18 @@ def read_header(data: bytes) -> Header:
     return Header(file_format == 2, track_count, division, memoryview(data)[body:stop], repaired)
 
 
-@lean_kernel
+@subkernel
 def scan_chunks(
     data: Bytes,
     stated_tracks: int,
     tracks_follow_each_other: bool,
-    scans: Rows,
+    scan: Row,
     tracks: Rows,
     keys: Rows,
     notes: Rows,
     events: Rows,
 ) -> None:
     """Read every track. Stops early, one note past the limit."""
-    scan = scans[0]
     while scan.note_count <= MAX_NOTES and _go_to_track(data, scan, stated_tracks):
         stated_stop = _stated_stop(data, scan.position)
         scan.position += CHUNK_HEAD_BYTES

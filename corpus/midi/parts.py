@@ -4,7 +4,7 @@ import numpy as np
 
 from corpus.arrays import Ints, Longs
 from corpus.kernel import allocating, subkernel
-from corpus.kernel_arrays import short_argsort, zeros
+from corpus.kernel_arrays import stable_order, zeros
 from corpus.limits import MAX_CHANNELS
 from corpus.midi.model import Notes
 from corpus.midi.records import FOREVER, NONE, PART, RECENT, Row, Rows
@@ -24,7 +24,7 @@ def split_into_parts(
     ranks = np.empty(part_count, np.int64)
     for part in range(part_count):
         ranks[part] = parts[part].rank
-    order = short_argsort(ranks)  # they are in the order of their tracks already
+    order = stable_order(ranks)
     count *= part_count > 0
     starts = np.empty(part_count + 1, np.int32)
     ticks, durations = np.empty(count, np.int64), np.empty(count, np.int64)

@@ -1,47 +1,25 @@
 """Reading a MIDI file as a forgiving player would."""
 
-from typing import NamedTuple
+from functools import lru_cache
 
 import ftfy
 import numpy as np
 
-from corpus.arrays import Longs
+from corpus.arrays import Bytes, Ints, Longs
 from corpus.errors import RejectedFile
-from corpus.kernel import kernel
-from corpus.limits import MAX_CHANNELS, MAX_FILE_BYTES, MAX_NOTES, MAX_SILENCE_QUARTERS
+from corpus.kernel import allocating, kernel
+from corpus.kernel_arrays import stable_order
+from corpus.limits import MAX_CHANNELS, MAX_FILE_BYTES, MAX_NOTES
 from corpus.midi import repairs, timing
-from corpus.midi.chunks import CHUNK_HEAD_BYTES, Header, read_header, scan_chunks
+from corpus.midi.chunks import read_header
 from corpus.midi.model import Meters, Notes, Part, Performance, Tempos
 from corpus.midi.parts import split_into_parts
-from corpus.midi.records import (
-    CHANNELS_PER_PORT,
-    EVENT,
-    FOREVER,
-    KEY,
-    NONE,
-    NOTE,
-    SCAN,
-    TRACK,
-    Rows,
-)
+from corpus.midi.records import CHANNELS_PER_PORT, NONE, Rows
+from corpus.midi.scan import scan_body
 from corpus.midi.sounds import find_sounds
-from corpus.midi.tracks import KEY_COUNT
 
 MAX_NAME_CHARACTERS = 200
-RUNAWAY_QUARTERS_PER_NOTE = 16
-# With running status: a delta time and one or two data bytes.
-_MIN_EVENT_BYTES, _MIN_NOTE_BYTES = 2, 3
-_SILENT_KEYS = np.full(KEY_COUNT, NONE, KEY).tobytes()
-
-
-class _Contents(NamedTuple):
-    tracks: Rows
-    notes: Rows
-    events: Rows
-    channel_count: int
-    last_onset: int
-    standards: int
-    repairs: int
+_LONGEST_KEPT_NAME = 64  # bytes
 
 
 def read_midi(data: bytes) -> Performance:
@@ -50,103 +28,63 @@ def read_midi(data: bytes) -> Performance:
         raise RejectedFile(f"over the limit of {MAX_FILE_BYTES >> 20} MiB")
     header = read_header(data)
     ticks_per_quarter = timing.nominal_ticks_per_quarter(header.division)
-    contents = _scan(header, ticks_per_quarter, FOREVER)
-    song_end = _end_before_runaway(header, contents, ticks_per_quarter)
-    if song_end is not None:
-        contents = _scan(header, ticks_per_quarter, song_end)
-    order = contents.events["tick"].argsort(kind="stable")
-    parts, part_order, notes, tempos, meters = _sort_out(contents, order, ticks_per_quarter)
+    body = np.frombuffer(header.body, np.uint8)
+    note_count, mended, parts, notes, tempos, meters = _read(
+        body, header.track_count, header.tracks_follow_each_other, ticks_per_quarter
+    )
+    if note_count > MAX_NOTES:
+        raise RejectedFile(f"over the limit of {MAX_NOTES:,} notes")
+    if note_count == 0:
+        raise RejectedFile("no notes")
     if not len(parts):
         raise RejectedFile(f"over the limit of {MAX_CHANNELS} channels")
-    named = _name_parts(parts.take(part_order), contents.tracks, header.body)
-    repaired = repairs.describe(header.repairs | contents.repairs)
+    named, repaired = _name_parts(parts, header.body), repairs.describe(header.repairs | mended)
     performance = Performance(ticks_per_quarter, named, notes, tempos, meters, repaired)
     frame_rate = timing.frame_ticks_per_second(header.division)
     return performance if frame_rate is None else timing.from_frames(performance, frame_rate)
 
 
-def _scan(header: Header, ticks_per_quarter: int, song_end: int) -> _Contents:
-    size = len(header.body)
-    scans = np.zeros(1, SCAN)
-    scan = scans[0]
-    scan["max_silence"] = MAX_SILENCE_QUARTERS * ticks_per_quarter
-    scan["song_end"] = song_end
-    tracks = np.empty(size // CHUNK_HEAD_BYTES, TRACK)
-    notes = np.empty(min(size // _MIN_NOTE_BYTES, MAX_NOTES + 1), NOTE)
-    events = np.empty(size // _MIN_EVENT_BYTES, EVENT)
-    scan_chunks(
-        np.frombuffer(header.body, np.uint8),
-        header.track_count,
-        header.tracks_follow_each_other,
-        scans,
-        tracks,
-        np.frombuffer(bytearray(_SILENT_KEYS), KEY),
-        notes,
-        events,
-    )
-    note_count = scan["note_count"]
-    if note_count > MAX_NOTES:
-        raise RejectedFile(f"over the limit of {MAX_NOTES:,} notes")
-    if note_count == 0:
-        raise RejectedFile("no notes")
-    return _Contents(
-        tracks,
-        notes[:note_count],
-        events[: scan["event_count"]],
-        (int(scan["last_port"]) + 1) * CHANNELS_PER_PORT,
-        int(scan["last_onset"]),
-        int(scan["standards"]),
-        int(scan["repairs"]),
-    )
-
-
 @kernel
-def _sort_out(
-    contents: _Contents, order: Longs, ticks_per_quarter: int
-) -> tuple[Rows, Longs, Notes, Tempos, Meters]:
-    """`order` is that of the events in time."""
-    events, channel_count = contents.events, contents.channel_count
-    sounds, sound_order = find_sounds(events, order, channel_count, contents.standards)
+def _read(
+    body: Bytes, stated_tracks: int, tracks_follow_each_other: bool, ticks_per_quarter: int
+) -> tuple[int, int, Ints, Notes, Tempos, Meters]:
+    """First come the number of notes, the repairs, and what `_list_parts` gives."""
+    scans, tracks, found, events = scan_body(
+        body, stated_tracks, tracks_follow_each_other, ticks_per_quarter
+    )
+    ticks = np.empty(len(events), np.int64)
+    for row in range(len(events)):
+        ticks[row] = events[row].tick
+    order, channel_count = stable_order(ticks), (scans[0].last_port + 1) * CHANNELS_PER_PORT
+    sounds, sound_order = find_sounds(events, order, channel_count, scans[0].standards)
     parts, part_order, notes = split_into_parts(
-        contents.notes, sounds, sound_order, channel_count, ticks_per_quarter
+        found, sounds, sound_order, channel_count, ticks_per_quarter
     )
-    return (
-        parts,
-        part_order,
-        notes,
-        timing.find_tempos(events, order),
-        timing.find_meters(events, order),
-    )
+    listed = _list_parts(parts, part_order, tracks)
+    tempos, meters = timing.find_tempos(events, order), timing.find_meters(events, order)
+    return len(found), scans[0].repairs, listed, notes, tempos, meters
 
 
-def _end_before_runaway(header: Header, contents: _Contents, ticks_per_quarter: int) -> int | None:
-    """The last onset of the other tracks, if one trickles on alone for an overlong time.
-
-    Such a track has lost a byte, and its pitches and velocities now stand as delta times.
-    """
-    max_silence = MAX_SILENCE_QUARTERS * ticks_per_quarter
-    if contents.last_onset <= max_silence or header.tracks_follow_each_other:
-        return None
-    ticks, tracks = contents.notes["tick"], contents.notes["track"]
-    others = ticks[tracks != tracks[ticks.argmax()]]
-    if not len(others):
-        return None
-    song_end = int(others.max())
-    alone = contents.last_onset - song_end
-    trickle = np.count_nonzero(ticks > song_end) * RUNAWAY_QUARTERS_PER_NOTE * ticks_per_quarter
-    return song_end if alone > max(max_silence, int(trickle)) else None
+@allocating
+def _list_parts(parts: Rows, order: Longs, tracks: Rows) -> Ints:
+    """A row with the fields of each Part, where the name is a start and a stop in the body."""
+    listed = np.empty((len(order), 7), np.int32)
+    for place in range(len(order)):
+        part, row = parts[order[place]], listed[place]
+        row[0], row[3], row[4] = part.track, part.program, part.is_drum
+        row[1], row[2] = part.channel // CHANNELS_PER_PORT, part.channel % CHANNELS_PER_PORT
+        row[5], row[6] = tracks[part.track].name_start, tracks[part.track].name_stop
+    return listed
 
 
-def _name_parts(parts: Rows, tracks: Rows, body: memoryview) -> tuple[Part, ...]:
+def _name_parts(listed: Ints, body: memoryview) -> tuple[Part, ...]:
     named = []
     named_track, name = NONE, ""
-    columns = (parts[field].tolist() for field in ("track", "channel", "program", "is_drum"))
-    for track, channel, program, is_drum in zip(*columns, strict=True):
+    for track, port, midi_channel, program, is_drum, start, stop in listed.tolist():
         if track != named_track:
-            start, stop = tracks.item(track)
-            named_track, name = track, _as_text(bytes(body[start:stop]))
-        port, midi_channel = divmod(channel, CHANNELS_PER_PORT)
-        named.append(Part(track, port, midi_channel, program, is_drum, name))
+            as_text = _recall_text if stop - start <= _LONGEST_KEPT_NAME else _as_text
+            named_track, name = track, as_text(body[start:stop].tobytes())
+        named.append(Part(track, port, midi_channel, program, is_drum == 1, name))
     return tuple(named)
 
 
@@ -157,3 +95,6 @@ def _as_text(name: bytes) -> str:
     except UnicodeError:
         return ""
     return text.replace("\0", "").strip()[:MAX_NAME_CHARACTERS]
+
+
+_recall_text = lru_cache(maxsize=4096)(_as_text)

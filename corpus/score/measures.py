@@ -5,15 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from corpus.arrays import Ints
-from corpus.errors import RejectedFile
-from corpus.kernel import kernel, subkernel
+from corpus.kernel import allocating, subkernel
 from corpus.kernel_arrays import copy_of
 from corpus.limits import MAX_MEASURES
 from corpus.midi.model import Meters, Notes
 from corpus.score.clock import GRAINS_PER_QUARTER, GRAINS_PER_STEP, last_onset, to_grains
 
 # Room for the measure that the last onset may snap into, and for meters shorter than that snap.
-_CAPACITY = MAX_MEASURES + 8
+CAPACITY = MAX_MEASURES + 8
 _REACH = GRAINS_PER_QUARTER // 8
 
 
@@ -23,22 +22,10 @@ class Measures(NamedTuple):
     denominators: Ints
 
 
+@allocating
 def lay_measures(meters: Meters, ticks_per_quarter: int, notes: Notes) -> Measures:
-    """The file's measures, as far as quantization can move its last onset."""
-    measures = _measures(meters, ticks_per_quarter, notes)
-    if len(measures.numerators) == _CAPACITY:
-        check_measure_count(_CAPACITY)
-    return measures
-
-
-def check_measure_count(count: int) -> None:
-    if count > MAX_MEASURES:
-        raise RejectedFile(f"more than {MAX_MEASURES:,} measures")
-
-
-@kernel
-def _measures(meters: Meters, ticks_per_quarter: int, notes: Notes) -> Measures:
-    room = np.empty((3, _CAPACITY + 1), np.int32)
+    """The file's measures, as far as quantization can move its last onset, or to the CAPACITY."""
+    room = np.empty((3, CAPACITY + 1), np.int32)
     count = _lay(meters, ticks_per_quarter, last_onset(notes), room[0], room[1], room[2])
     barlines = copy_of(room[0][: count + 1])
     return Measures(barlines, copy_of(room[1][:count]), copy_of(room[2][:count]))
@@ -65,7 +52,7 @@ def _lay(
             stop = min(stop, _settle_change(change, start, length))
         while start // GRAINS_PER_STEP < stop // GRAINS_PER_STEP:
             barlines[count] = start // GRAINS_PER_STEP
-            if start // GRAINS_PER_STEP * GRAINS_PER_STEP > end or count == _CAPACITY:
+            if start // GRAINS_PER_STEP * GRAINS_PER_STEP > end or count == CAPACITY:
                 return count
             numerators[count] = stated_numerators[meter]
             denominators[count] = stated_denominators[meter]

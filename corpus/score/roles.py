@@ -8,7 +8,7 @@ import numpy as np
 
 from corpus.arrays import Ints, Longs
 from corpus.kernel import allocating, subkernel
-from corpus.kernel_arrays import short_argsort, zeros
+from corpus.kernel_arrays import stable_order, zeros
 from corpus.midi.model import Part
 from corpus.score.habits import (
     BARS,
@@ -28,7 +28,7 @@ from corpus.score.habits import (
 from corpus.score.model import BASS, CHORDS, DRUMS, MELODY, ORNAMENT, STEPS_PER_WHOLE
 from corpus.score.network import Network, Singles, evaluate
 
-PROGRAM, _MIDI_CHANNEL, _NAMED_ROLE = range(3)
+PROGRAM, _MIDI_CHANNEL, IS_DRUM, _NAMED_ROLE = range(4)
 
 # A voice's features: its own, then how they differ from the other voices', then what it plays on.
 _MEASURED = 14
@@ -49,8 +49,9 @@ _BACKING_NAME = re.compile(r"back|\bbg|harm|counter|echo|d(ou)?bl|[2-9]")
 
 
 def list_instruments(parts: Sequence[Part]) -> Ints:
-    """A row for each voice, with the columns PROGRAM, _MIDI_CHANNEL and _NAMED_ROLE."""
-    return np.array([(p.program, p.midi_channel, _named_role(p.name)) for p in parts], np.int32)
+    """A row for each part, with the columns PROGRAM, _MIDI_CHANNEL, IS_DRUM and _NAMED_ROLE."""
+    cells = [n for p in parts for n in (p.program, p.midi_channel, p.is_drum, _named_role(p.name))]
+    return np.fromiter(cells, np.int32, len(cells)).reshape(len(parts), -1)
 
 
 @allocating
@@ -144,7 +145,7 @@ def _cast(odds: Singles, habits: Longs, kit: int) -> tuple[Ints, Ints]:
     mean_pitches = np.empty(len(habits), np.float64)
     for voice in range(len(habits)):
         mean_pitches[voice] = habits[voice, PITCH_SUM] / habits[voice, NOTES]
-    order = short_argsort(mean_pitches)
+    order = stable_order(mean_pitches)
     bass = _likeliest(odds[:, 0], _LEAST_BASS_ODDS, kit, kit)
     melody = _likeliest(odds[:, 1], _LEAST_MELODY_ODDS, kit, bass)
     if melody >= 0 and len(order) == 1 + (kit >= 0) and _is_harmonic(habits[melody]):
