@@ -85,7 +85,7 @@ def main(context: click.Context, db: str | None) -> None:
     # Most objects are the libraries' own and live to the end. Searching them for garbage is waste.
     gc.set_threshold(500_000)
     if context.invoked_subcommand in _BULK_WRITERS:
-        from corpus.store.sqlite_threads import drop_mutexes
+        from corpus.store.sqlite_library import drop_mutexes
 
         drop_mutexes()
     if isinstance(sys.stdout, io.TextIOWrapper):

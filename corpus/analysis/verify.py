@@ -134,7 +134,7 @@ def _ir_problems(connection: Connection, songs: list[Song]) -> Iterator[tuple[in
         stored = _stored_texts(connection, table, ids)
         wrong = {
             id_
-            for id_, text in zip(ids, ir_table.texts(merged), strict=True)
+            for id_, text in zip(ids, ir_table.texts(merged).tolist(), strict=True)
             if stored.get(id_) != text
         }
         for song_id, entries in own.items():

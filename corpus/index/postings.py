@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from sqlalchemy import ColumnElement, Connection, Text, cast, func, select
 
-from corpus.arrays import Longs
+from corpus.arrays import Longs, Strings
 
 # What is counted, in the order of `schema.reuse_counts`.
 PATTERNS, BAGS, RHYTHMS, PROGRESSIONS = range(4)
@@ -59,11 +59,11 @@ def unpack(blobs: Sequence[bytes], ranks: Longs) -> Longs:
     return ranked
 
 
-def pack(postings: Longs, starts: Longs) -> list[bytearray]:
-    """A blob from each start up to the next. sqlite3 binds `bytes` several times as slowly."""
+def pack(postings: Longs, starts: Longs) -> Strings:
+    """A blob from each start up to the next."""
     low_bytes = np.ndarray((len(postings),), f"V{_BYTES}", postings.astype("<i8"), strides=(8,))
-    data, bounds = bytearray(low_bytes.tobytes()), (starts * _BYTES).tolist()
-    return [data[start:stop] for start, stop in zip(bounds, [*bounds[1:], None], strict=False)]
+    data = np.frombuffer(low_bytes.tobytes(), np.uint8)
+    return Strings(data, np.append(starts, len(postings)) * _BYTES)
 
 
 def run_starts(ordered: Longs) -> Longs:

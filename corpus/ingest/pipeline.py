@@ -10,6 +10,7 @@ from corpus.arrays import Ids
 from corpus.errors import CorpusError
 from corpus.midi.reader import read_midi
 from corpus.score.transcribe import transcribe
+from corpus.store import sqlite_arrays
 from corpus.store.song_rows import Song
 from corpus.store.text import storable
 from corpus.tokenizer import ir_table
@@ -88,6 +89,7 @@ def warm_up(meanwhile: Callable[[], None] = lambda: None) -> Ids:
     header = b"MThd" + bytes.fromhex("00000006 0000 0001 0060")
     with compiling_encoder():
         score = transcribe(read_midi(header + b"MTrk" + len(track).to_bytes(4) + track)).score
+        sqlite_arrays.warm_up()
         meanwhile()
     encoding = encode(score)
     ir_table.texts(ir_table.merge([encoding.patterns]))

@@ -16,21 +16,24 @@ from sqlalchemy import (
     bindparam,
 )
 
+from corpus.arrays import Strings
 from corpus.store.database import driver
+from corpus.store.sqlite_library import library
 
-Columns = Mapping[str, NDArray[Any] | Sequence[Any]]
+Columns = Mapping[str, NDArray[Any] | Strings | Sequence[Any]]
 Item = TypeVar("Item")
 
-_ROWS_PER_STATEMENT = 128
-_ROWS_PER_SLICE = 32 * _ROWS_PER_STATEMENT
+_VALUES_PER_STATEMENT = 640
+_STATEMENTS_PER_BLOCK = 32
 _VALUES_PER_LOOKUP = 5_000
 _COPY_HEADER = b"PGCOPY\n\xff\r\n\0" + bytes(8)
 _COPY_TRAILER = b"\xff\xff"
 
 
 def append(connection: Connection, table: Table, columns: Columns, on_conflict: str = "") -> None:
-    """Insert parallel columns: arrays, or lists of plain Python values. Integer arrays are fastest.
+    """Insert parallel columns: arrays, Strings, or lists of plain Python values.
 
+    Integer arrays are fastest, with one column of Strings at most.
     `on_conflict` is what follows ON CONFLICT, such as "DO NOTHING". Give such rows in key order,
     or concurrent writers can deadlock.
     """
@@ -39,12 +42,12 @@ def append(connection: Connection, table: Table, columns: Columns, on_conflict: 
     conflict = f"ON CONFLICT {on_conflict}" if on_conflict else ""
     names = ", ".join(f'"{name}"' for name in columns)
     target = f"{table.name} ({names})"
-    cursor = driver(connection).cursor()
     if connection.dialect.name == "sqlite":
-        _insert_values(cursor, target, columns, conflict)
+        _insert_values(driver(connection), target, columns, conflict)
     elif not conflict:
         _copy(connection, target, table, columns)
     elif on_conflict != "DO NOTHING" or not _copy_if_all_new(connection, target, table, columns):
+        cursor = driver(connection).cursor()
         cursor.execute(f"CREATE TEMP TABLE incoming AS SELECT {names} FROM {table.name} LIMIT 0")
         _copy(connection, "incoming", table, columns)
         cursor.execute(f"INSERT INTO {target} SELECT * FROM incoming {conflict}")
@@ -77,40 +80,57 @@ def _row_count(columns: Columns) -> int:
     return max(map(len, columns.values()), default=0)
 
 
-def _all_integers(columns: Columns) -> bool:
-    return all(isinstance(c, np.ndarray) and c.dtype.kind == "i" for c in columns.values())
+def _is_integers(column: object) -> bool:
+    return isinstance(column, np.ndarray) and column.dtype.kind == "i"
 
 
 def python_rows(columns: Sequence[Any]) -> Iterator[tuple[Any, ...]]:
-    return zip(*(c.tolist() if isinstance(c, np.ndarray) else c for c in columns), strict=True)
+    lists = (c.tolist() if isinstance(c, np.ndarray | Strings) else c for c in columns)
+    return zip(*lists, strict=True)
 
 
-def _insert_values(cursor: Any, target: str, columns: Columns, conflict: str) -> None:
-    width = len(columns)
-    row = f"({','.join('?' * width)})"
-    # OR FAIL spares SQLite a journal for each statement. A failure ends the transaction anyway.
-    one, many = (
-        f"INSERT OR FAIL INTO {target} VALUES {','.join([row] * count)} {conflict}"
-        for count in (1, _ROWS_PER_STATEMENT)
-    )
-    is_numeric = _all_integers(columns)
-    for start in range(0, _row_count(columns), _ROWS_PER_SLICE):
-        part = [column[start : start + _ROWS_PER_SLICE] for column in columns.values()]
-        # An array of objects turns columns into rows far sooner than `zip` does.
-        rows = np.empty((len(part[0]), width), np.int64 if is_numeric else object)
-        for place, column in enumerate(part):
-            rows[:, place] = (
-                column if isinstance(column, np.ndarray) else np.fromiter(column, object)
-            )
-        whole = len(rows) - len(rows) % _ROWS_PER_STATEMENT
-        statements = rows[:whole].reshape(-1, width * _ROWS_PER_STATEMENT)
-        cursor.executemany(many, map(np.ndarray.tolist, statements))
-        cursor.executemany(one, rows[whole:].tolist())
+def _insert_values(connection: Any, target: str, columns: Columns, conflict: str) -> None:
+    values, count = list(columns.values()), _row_count(columns)
+    per_statement = _VALUES_PER_STATEMENT // len(values)
+    whole = count - count % per_statement
+    strings = next((column for column in values if isinstance(column, Strings)), None)
+    is_string = np.array([column is strings for column in values])
+    # A few rows are not worth loading Numba for.
+    fits_kernel = whole and all(column is strings or _is_integers(column) for column in values)
+    sqlite = library() if fits_kernel else None
+    values = [
+        (np.arange(count) if sqlite else c.tolist()) if isinstance(c, Strings) else c
+        for c in values
+    ]
+    for rows, size in ((range(whole), per_statement), (range(whole, count), 1)):
+        if not rows:
+            continue
+        # OR FAIL spares SQLite a journal for each statement. A failure ends the transaction anyway.
+        slots = ",".join([f"({','.join('?' * len(values))})"] * size)
+        sql = f"INSERT OR FAIL INTO {target} VALUES {slots} {conflict}"
+        blocks = _blocks(values, rows, size, np.int64 if sqlite else object)
+        if sqlite:
+            from corpus.store.sqlite_arrays import execute_many
+
+            execute_many(sqlite, connection, sql, blocks, strings, np.tile(is_string, size))
+        else:
+            connection.executemany(sql, (row.tolist() for block in blocks for row in block))
+
+
+def _blocks(columns: Sequence[Any], rows: range, size: int, kind: Any) -> Iterator[NDArray[Any]]:
+    """The rows' values, with `size` rows to a line. Even with objects it is quicker than `zip`."""
+    step = _STATEMENTS_PER_BLOCK * _VALUES_PER_STATEMENT // len(columns) // size * size
+    for part in chunks(rows, step):
+        block = np.empty((len(part), len(columns)), kind)
+        for place, column in enumerate(columns):
+            piece = column[part[0] : part[-1] + 1]
+            block[:, place] = piece if isinstance(piece, np.ndarray) else np.fromiter(piece, object)
+        yield block.reshape(-1, size * len(columns))
 
 
 def _copy(connection: Connection, target: str, table: Table, columns: Columns) -> None:
     with driver(connection).cursor().copy(f"COPY {target} FROM STDIN (FORMAT BINARY)") as copy:
-        if _all_integers(columns):
+        if all(map(_is_integers, columns.values())):
             copy.write(_COPY_HEADER + _binary_rows(table, columns) + _COPY_TRAILER)
             return
         copy.set_types([table.c[n].type.compile(connection.dialect).lower() for n in columns])

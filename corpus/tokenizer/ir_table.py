@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from corpus.arrays import Bytes, Ints, Longs
+from corpus.arrays import Bytes, Ints, Longs, Strings
 from corpus.hash_table import find_slot, new_table
 from corpus.kernel import allocating, kernel, lean_kernel
 from corpus.tokenizer.model import IrTable
@@ -39,7 +39,7 @@ def select(table: IrTable, rows: Longs) -> IrTable:
     )
 
 
-def texts(table: IrTable, respell: Callable[[str], str] = str) -> list[str]:
+def texts(table: IrTable, respell: Callable[[str], str] = str) -> Strings:
     """Each entry as its words. `respell` may rewrite each word with the space before it."""
     span = split_word(int(np.bitwise_or.reduce(table.words)))[1] - MIN_VALUE + 1
     counts = np.zeros((FAMILY_COUNT, span), np.int64)
@@ -52,10 +52,11 @@ def texts(table: IrTable, respell: Callable[[str], str] = str) -> list[str]:
     name_sizes[used] = [len(name) for name in names]
     name_starts[used] = np.cumsum(name_sizes[used]) - name_sizes[used]
     # Names are copied eight letters at a time, so both arrays have room for some too many.
-    text = np.empty(counts[used] @ name_sizes[used] + len(table.ids) + _LETTERS_AT_ONCE, np.uint8)
+    text = np.empty(counts[used] @ name_sizes[used] + _LETTERS_AT_ONCE, np.uint8)
     letters = np.frombuffer(bytearray().join([*names, bytes(_LETTERS_AT_ONCE)]), np.uint8)
-    size = _render(table.starts, table.words, letters, name_starts, name_sizes, text)
-    return str(text[:size].data, "ascii").split("\n")[:-1]
+    starts = np.zeros(len(table.starts), np.int64)
+    _render(table.starts, table.words, letters, name_starts, name_sizes, text, starts)
+    return Strings(text[: starts[-1]], starts, is_text=True)
 
 
 @cache
@@ -98,9 +99,15 @@ def _gather(ids: Longs, starts: Ints, stops: Ints, words: Ints, rows: Longs) -> 
 
 @lean_kernel
 def _render(
-    starts: Longs, words: Ints, letters: Bytes, name_starts: Ints, name_sizes: Ints, text: Bytes
-) -> int:
-    """One line per entry, with no space in front. Returns the size of the text."""
+    starts: Longs,
+    words: Ints,
+    letters: Bytes,
+    name_starts: Ints,
+    name_sizes: Ints,
+    text: Bytes,
+    text_starts: Longs,
+) -> None:
+    """Each entry goes without its first space."""
     end = 0
     for entry in range(len(starts) - 1):
         for place in range(starts[entry], starts[entry + 1]):
@@ -112,6 +119,4 @@ def _render(
                 for letter in range(done, done + _LETTERS_AT_ONCE):
                     text[end + letter] = letters[first + letter]
             end += stop - first
-        text[end] = ord("\n")
-        end += 1
-    return end
+        text_starts[entry + 1] = end

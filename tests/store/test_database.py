@@ -1,4 +1,5 @@
 import os
+import sqlite3
 from pathlib import Path
 
 import numpy as np
@@ -6,14 +7,25 @@ import pytest
 from sqlalchemy import func, select
 
 from corpus import CorpusError
+from corpus.arrays import Strings
+from corpus.store import bulk
 from corpus.store import database as database_module
 from corpus.store.bulk import append
 from corpus.store.database import Database
+from corpus.store.log_keeper import keeping_log
 from corpus.store.migrate import open_database
 from corpus.store.schema import bags, cells, source_bytes
+from tests.corpora import wait_until
 from tests.postgres import PASSWORD, free_port
 
 
+@pytest.fixture(params=["C functions found", "C functions hidden"])
+def either_python(request, monkeypatch):
+    if "hidden" in request.param:
+        monkeypatch.setattr(bulk, "library", lambda: None)
+
+
+@pytest.mark.usefixtures("either_python")
 @pytest.mark.parametrize("count", [0, 1, 128, 4_300])
 def test_integer_arrays_arrive_whole(database, count):
     places = np.arange(count)
@@ -28,6 +40,33 @@ def test_integer_arrays_arrive_whole(database, count):
         append(connection, cells, columns)
         stored = connection.execute(select(*cells.c[*columns]).order_by(cells.c.song_id)).all()
     assert stored == list(zip(*columns.values(), strict=True))
+
+
+@pytest.mark.usefixtures("either_python")
+@pytest.mark.parametrize("table", [bags, source_bytes])
+def test_strings_arrive_whole(database, table):
+    texts = [f"it's {number}" * (number % 4) for number in range(11_000)]
+    data = np.frombuffer("".join(texts).encode(), np.uint8)
+    strings = Strings(data, np.cumsum([0, *map(len, texts)]), is_text=table is bags)
+    key, value = table.c
+    with open_database(database, create=True).write() as connection:
+        append(connection, table, {value.name: strings, key.name: np.arange(len(texts))})
+        stored = connection.scalars(select(value).order_by(key)).all()
+    assert stored == (texts if table is bags else [text.encode() for text in texts])
+
+
+@pytest.mark.usefixtures("either_python")
+def test_arrays_that_sqlite_refuses_raise_and_leave_nothing(tmp_path):
+    opened = open_database(tmp_path / "corpus.db", create=True)
+    distinct = dict.fromkeys(cells.c.keys(), np.arange(100_000))
+    repeating = {name: column % 1_000 for name, column in distinct.items()}
+    with pytest.raises(sqlite3.IntegrityError, match="UNIQUE"), opened.write() as connection:
+        append(connection, cells, repeating)
+    with pytest.raises(CorpusError, match="is full; free"), opened.write() as connection:
+        connection.exec_driver_sql("PRAGMA max_page_count = 1")
+        append(connection, cells, distinct)
+    with opened.read() as connection:
+        assert connection.scalar(select(func.count()).select_from(cells)) == 0
 
 
 def test_text_arrives_whole_and_conflicts_are_settled(database):
@@ -54,6 +93,18 @@ def test_the_write_ahead_log_stays_small(tmp_path, monkeypatch):
         with opened.write() as connection:
             append(connection, source_bytes, {"source_id": [number], "zstd": [os.urandom(2**19)]})
     assert Path(f"{opened}-wal").stat().st_size < 2**21
+
+
+def test_the_keeper_moves_the_log_into_the_database(tmp_path):
+    opened = open_database(tmp_path / "corpus.db", create=True)
+    with keeping_log(opened):
+        with opened.write() as connection:
+            append(connection, source_bytes, {"source_id": [1], "zstd": [bytes(2**22)]})
+        wait_until(lambda: Path(str(opened)).stat().st_size > 2**22)
+        with opened.read() as connection:
+            assert connection.scalar(select(source_bytes.c.zstd)) == bytes(2**22)
+    opened.close()
+    assert [file.name for file in tmp_path.iterdir()] == ["corpus.db"]
 
 
 @pytest.mark.parametrize(

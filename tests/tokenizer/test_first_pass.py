@@ -140,7 +140,7 @@ def test_the_first_sounding_channel_stands_in_for_the_bass():
 
 def test_stored_ir_has_the_id_of_its_text():
     encoding = encode(song(drums=[{0: 35}], bass=C2, chords=[{0: (55, 60, 64)}]))
-    patterns, bags = ir_table.texts(encoding.patterns), ir_table.texts(encoding.bags)
+    patterns, bags = (ir_table.texts(each).tolist() for each in (encoding.patterns, encoding.bags))
     assert patterns == ["drum_35 t_0.00", "s_0 t_0.00", "s_0 n_+1 n_+1 t_0.00"]
     assert bags == ["drum_35", "oct_0 rel_0", "oct_2 rel_-5 rel_0 rel_4"]
     assert encoding.cells.pattern_ids.tolist() == [ir_id(parse_ir(text)) for text in patterns]
@@ -151,4 +151,5 @@ def test_merged_tables_hold_each_entry_once_by_id():
     tables = [encode(song(bass=[{0: 36}, {beat: 36}])).patterns for beat in (1, 2)]
     merged = ir_table.merge(tables)
     assert merged.ids.tolist() == sorted({*tables[0].ids, *tables[1].ids})
-    assert [ir_id(parse_ir(text)) for text in ir_table.texts(merged)] == merged.ids.tolist()
+    texts = ir_table.texts(merged).tolist()
+    assert [ir_id(parse_ir(text)) for text in texts] == merged.ids.tolist()
