@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, Table, select, update
 
-from corpus.index import song_data
 from corpus.index.songs import forget_songs
 from corpus.ingest.pipeline import tokenize_sources
 from corpus.ingest.staging import staged_columns
@@ -44,8 +43,7 @@ def process_batch(database: Database, ids: Sequence[int], index: bool = False) -
         # Rows are made before the transaction, in which other writers to SQLite must wait.
         batch = [result for result in results.values() if isinstance(result, Song)]
         tables = _tables(batch, md5s, kinds)
-        indexed = [song_data.from_ingest(song) for song in batch if index]
-        index_tables = song_data.index_rows(indexed) if indexed else {}
+        index_tables = _index_tables(batch) if index and batch else {}
         with database.write() as connection:
             if reference_kinds(connection, lock=True) != kinds:
                 return  # the command that changed them also finishes what is pending
@@ -81,6 +79,12 @@ def _tables(batch: list[Song], md5s: dict[int, str], kinds: Sequence[str]) -> di
         ),
         **song_tables(batch),
     }
+
+
+def _index_tables(batch: list[Song]) -> dict[Table, Columns]:
+    from corpus.index import song_data  # which an ingest without the index need not load
+
+    return song_data.index_rows([song_data.from_ingest(song) for song in batch])
 
 
 def _write(

@@ -16,6 +16,7 @@ from corpus.ingest.summary import IngestSummary, summarize
 from corpus.pool import Death, Pool, survived
 from corpus.progress import SILENT, Progress
 from corpus.store.database import Database
+from corpus.store.log_keeper import keeping_log
 from corpus.store.settings import adopt_tokenizer
 
 _POLL_SECONDS = 0.02
@@ -37,7 +38,7 @@ def ingest(
     def run_register(_: None) -> Registered:
         return register(database, entries, metadata, partial(setattr, share_read, "value"))
 
-    with Pool(run_register, jobs=1) as registrar:
+    with keeping_log(database), Pool(run_register, jobs=1) as registrar:
         registrar.submit(None)
         outcome: list[Registered] = []
 
@@ -46,8 +47,6 @@ def ingest(
             return None if outcome else share_read.value
 
         ids = tokenize_pending(database, jobs, progress, share_registered, index)
-        # While the registrar stays connected, SQLite neither empties its log when we fork, nor
-        # reads it all again when the workers have gone.
         if not index:
             run_stages(database, [staged_text(database)], jobs, progress)
         summary = summarize(database, outcome[0], ids)
@@ -106,7 +105,11 @@ def _taper(waiting: deque[list[int]], jobs: int) -> None:
 
 def _load_kernels(index: bool) -> None:
     """Done late, so that an ingest with nothing to do never imports Numba."""
-    from corpus.index import song_data
-    from corpus.ingest import pipeline
+    from corpus.ingest import batch, pipeline  # noqa: F401 (or each worker imports it)
 
-    (song_data if index else pipeline).warm_up()
+    if index:
+        from corpus.index import song_data
+
+        song_data.warm_up()
+    else:
+        pipeline.warm_up()

@@ -12,8 +12,8 @@ from corpus.store.schema import PENDING, REJECTED, sources
 from corpus.store.songs import delete_songs, lock_sources
 
 MAX_ATTEMPTS = 3
-SONGS_PER_BATCH = 192
-_BYTES_PER_BATCH = 12 * 2**20
+SONGS_PER_BATCH = 320
+_BYTES_PER_BATCH = 20 * 2**20
 
 _pending = (
     select(*sources.c["id", "size", "attempts"])

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import func, select
+from sqlalchemy import case, func, select
 
 from corpus.ingest.listing import MatchReport
 from corpus.ingest.register import Registered
@@ -47,7 +47,8 @@ def summarize(database: Database, registered: Registered, ids: Sequence[int]) ->
         rejections[reason].append(path)
     counts = {OK: 0, REPAIRED: 0, PENDING: 0}
     with database.read() as connection:
-        query = select(sources.c.status, sources.c.reason, SOURCE_NAME)
+        name = case((sources.c.status == REJECTED, SOURCE_NAME))
+        query = select(sources.c.status, sources.c.reason, name)
         for status, reason, path in rows_where_in(connection, query, sources.c.id, ids):
             if status == REJECTED:
                 rejections[reason].append(path)

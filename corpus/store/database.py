@@ -28,7 +28,7 @@ _SQLITE_PRAGMAS = (
     "synchronous = NORMAL",  # with WAL, a power cut loses the last commits but harms nothing
     "secure_delete = OFF",  # some builds would write zeros over all that was staged
     "cache_size = -32768",
-    "wal_autocheckpoint = 0",  # see `_restart_log`
+    "wal_autocheckpoint = 0",  # see `restart_log`
     f"journal_size_limit = {_LOG_BYTES}",
 )
 _engines: weakref.WeakSet[Engine] = weakref.WeakSet()
@@ -48,6 +48,7 @@ class Database:
         self.url = _parse(os.fspath(location))
         self.is_sqlite = self.url.get_backend_name() == "sqlite"
         self.engine = (_sqlite_engine if self.is_sqlite else _postgres_engine)(self.url, read_only)
+        self.log_leeway = 1  # see `log_keeper`
         self._log_limit = _LOG_BYTES
         _engines.add(self.engine)
 
@@ -80,13 +81,13 @@ class Database:
                     connection.execute(select(func.pg_advisory_xact_lock(key)))
                 yield connection
             if self.is_sqlite:
-                self._restart_log(driver(connection))
+                self.restart_log(driver(connection))
 
-    def _restart_log(self, connection: sqlite3.Connection) -> None:
+    def restart_log(self, connection: sqlite3.Connection) -> None:
         """Left to SQLite, the write-ahead log grows without bound while writers overlap."""
         log = Path(f"{os.path.realpath(str(self))}-wal")
         size = log.stat().st_size if log.exists() else 0
-        if size > self._log_limit:
+        if size > self._log_limit * self.log_leeway:
             connection.execute("PRAGMA wal_checkpoint(PASSIVE)")  # most of it, holding up nobody
             with _patience(connection, _RESTART_MILLISECONDS):
                 busy, *_ = connection.execute("PRAGMA wal_checkpoint(RESTART)").fetchone()
