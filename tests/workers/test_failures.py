@@ -25,7 +25,8 @@ def test_kill_9_of_a_workers_child(cluster, folder, local):
 def test_kill_9_of_a_whole_worker_after_a_detached_ingest(cluster, folder, local):
     with cluster.in_mid_ingest(folder, "--detach") as ingest:
         assert "0 rejected, 40 queued" in succeed(ingest)[0]
-        cluster.workers[0].kill()  # its child must die with it
+        cluster.workers[0].kill()
+        cluster.workers[0].wait()  # its child must die with it, but is told only once it has gone
     cluster.wait_until_idle()
     assert "a whole worker was lost" in causes(cluster)
     assert "lost" in [worker.state for worker in cluster.corpus.queues().workers]
