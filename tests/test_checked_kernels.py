@@ -36,10 +36,11 @@ def test_the_trap_stops_an_overflow_and_nothing_else(tmp_path):
     assert run(tmp_path, "-c", SQUARE, str(2**32)).returncode < 0
 
 
-def test_only_a_constant_index_counts_from_the_end(tmp_path):
+def test_a_negative_index_counts_from_the_end(tmp_path):
     (tmp_path / "look.py").write_text(LAST_AND_CHOSEN)
     assert run(tmp_path, "look.py", "2").stdout == "(4, 2)\n"
-    assert "IndexError" in run(tmp_path, "look.py", "-2").stderr
+    assert run(tmp_path, "look.py", "-2").stdout == "(4, 3)\n"
+    assert "IndexError" in run(tmp_path, "look.py", "5").stderr
 
 
 def test_no_kernel_overflows_or_indexes_out_of_bounds(tmp_path, request):

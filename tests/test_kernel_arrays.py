@@ -2,7 +2,7 @@ import numba
 import numpy as np
 import pytest
 
-from corpus.kernel_arrays import stable_order
+from corpus.kernel.arrays import stable_order
 
 
 @numba.njit

@@ -8,10 +8,9 @@ from collections.abc import Collection
 
 import numpy as np
 
-from corpus import wrapping
 from corpus.arrays import Bytes, Ints, Longs
 from corpus.index.lines import OCTAVE, Lines
-from corpus.kernel import kernel, lean_kernel
+from corpus.kernel import kernel, lean_kernel, wrapping
 
 WINDOW = 24  # the most steps that are compared at once
 POINTS_PER_STEP = 3  # two for the interval and one for the time

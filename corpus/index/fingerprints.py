@@ -4,11 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corpus import wrapping
 from corpus.arrays import Ints, Longs
-from corpus.hash_table import find_slot, new_table
-from corpus.kernel import allocating, kernel, subkernel
-from corpus.kernel_arrays import zeros
+from corpus.kernel import allocating, kernel, subkernel, wrapping
+from corpus.kernel.arrays import zeros
+from corpus.kernel.hash_table import find_slot, new_table
 from corpus.score.model import Score
 
 UNSEEN = -1

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from corpus import wrapping
 from corpus.arrays import Ints, Longs
 from corpus.index import tallies as t
 from corpus.index.fingerprints import (
@@ -15,8 +14,8 @@ from corpus.index.fingerprints import (
     slot_of,
 )
 from corpus.index.model import EncodedSong
-from corpus.kernel import kernel, subkernel
-from corpus.kernel_arrays import zeros
+from corpus.kernel import kernel, subkernel, wrapping
+from corpus.kernel.arrays import zeros
 from corpus.score.model import DRUMS, Score
 from corpus.tokenizer.model import Cells, References
 

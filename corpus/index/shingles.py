@@ -10,10 +10,9 @@ from pathlib import Path
 
 import numpy as np
 
-from corpus import wrapping
 from corpus.arrays import Bytes, Ints, Longs, Words
 from corpus.index.lines import OCTAVE, Lines
-from corpus.kernel import kernel, subkernel
+from corpus.kernel import kernel, subkernel, wrapping
 from corpus.score.model import DRUMS, MELODY, STEPS_PER_QUARTER, Score
 
 WEIGHT_BITS = 2

@@ -9,7 +9,7 @@ from corpus.index.fingerprints import UNSEEN, Fingerprints, Memo, combine, new_m
 from corpus.index.model import EncodedSong
 from corpus.index.tallies import PHRASE_MEASURES
 from corpus.kernel import kernel, subkernel
-from corpus.kernel_arrays import fill
+from corpus.kernel.arrays import fill
 from corpus.score.model import BASS, DRUMS, PITCH_COUNT, STEPS_PER_QUARTER, Score
 from corpus.tokenizer.model import Cells, IrTable
 from corpus.tokenizer.text import parse_ir

@@ -4,7 +4,7 @@ import numpy as np
 
 from corpus.arrays import Ints, Longs
 from corpus.kernel import allocating, subkernel
-from corpus.kernel_arrays import stable_order, zeros
+from corpus.kernel.arrays import stable_order, zeros
 from corpus.limits import MAX_CHANNELS
 from corpus.midi.model import Notes
 from corpus.midi.records import FOREVER, NONE, PART, RECENT, Row, Rows

@@ -8,7 +8,7 @@ import numpy as np
 from corpus.arrays import Bytes, Ints, Longs
 from corpus.errors import RejectedFile
 from corpus.kernel import allocating, kernel
-from corpus.kernel_arrays import stable_order
+from corpus.kernel.arrays import stable_order
 from corpus.limits import MAX_CHANNELS, MAX_FILE_BYTES, MAX_NOTES
 from corpus.midi import repairs, timing
 from corpus.midi.chunks import read_header

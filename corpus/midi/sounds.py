@@ -4,7 +4,7 @@ import numpy as np
 
 from corpus.arrays import Longs
 from corpus.kernel import allocating, subkernel
-from corpus.kernel_arrays import zeros
+from corpus.kernel.arrays import zeros
 from corpus.midi.records import (
     BANK,
     CHANNEL,

@@ -4,7 +4,7 @@ import numpy as np
 
 from corpus.arrays import Floats, Ints, Longs
 from corpus.kernel import allocating, subkernel
-from corpus.kernel_arrays import fill, zeros
+from corpus.kernel.arrays import fill, zeros
 from corpus.score.model import DRUMS, PITCH_COUNT, Score
 
 EIGHTH = 12  # steps

@@ -4,7 +4,7 @@ import numpy as np
 
 from corpus.arrays import Ints
 from corpus.kernel import allocating, subkernel
-from corpus.kernel_arrays import zeros
+from corpus.kernel.arrays import zeros
 from corpus.limits import MAX_MEASURES
 from corpus.score.accents import EIGHTH, KINDS, count_accents
 from corpus.score.measures import Measures

@@ -3,7 +3,7 @@
 import numpy as np
 
 from corpus.kernel import allocating, subkernel
-from corpus.kernel_arrays import zeros
+from corpus.kernel.arrays import zeros
 from corpus.midi.model import Notes, Tempos
 from corpus.score.model import MAX_TEMPO, MIN_TEMPO, STEPS_PER_QUARTER
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from corpus.arrays import Ints, Longs
 from corpus.kernel import allocating, subkernel
-from corpus.kernel_arrays import zeros
+from corpus.kernel.arrays import zeros
 from corpus.midi.model import Notes
 from corpus.score.model import PITCH_COUNT, STEPS_PER_QUARTER, STEPS_PER_WHOLE
 

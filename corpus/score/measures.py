@@ -6,7 +6,7 @@ import numpy as np
 
 from corpus.arrays import Ints
 from corpus.kernel import allocating, subkernel
-from corpus.kernel_arrays import copy_of
+from corpus.kernel.arrays import copy_of
 from corpus.limits import MAX_MEASURES
 from corpus.midi.model import Meters, Notes
 from corpus.score.clock import GRAINS_PER_QUARTER, GRAINS_PER_STEP, last_onset, to_grains

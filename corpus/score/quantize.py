@@ -6,7 +6,7 @@ import numpy as np
 
 from corpus.arrays import Floats, Ints, Longs
 from corpus.kernel import allocating, subkernel
-from corpus.kernel_arrays import zeros
+from corpus.kernel.arrays import zeros
 from corpus.midi.model import Notes
 from corpus.score.clock import GRAINS_PER_QUARTER, GRAINS_PER_STEP, to_grains
 from corpus.score.feel import (

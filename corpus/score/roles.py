@@ -8,7 +8,7 @@ import numpy as np
 
 from corpus.arrays import Ints, Longs
 from corpus.kernel import allocating, subkernel
-from corpus.kernel_arrays import stable_order, zeros
+from corpus.kernel.arrays import stable_order, zeros
 from corpus.midi.model import Part
 from corpus.score.habits import (
     BARS,

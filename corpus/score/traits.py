@@ -6,7 +6,7 @@ import numpy as np
 
 from corpus.arrays import Ints, Longs
 from corpus.kernel import allocating, subkernel
-from corpus.kernel_arrays import zeros
+from corpus.kernel.arrays import zeros
 from corpus.score.habits import NOTES, PITCH_STEPS
 from corpus.score.model import (
     BASS,

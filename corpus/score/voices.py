@@ -6,7 +6,7 @@ import numpy as np
 
 from corpus.arrays import Ints, Longs
 from corpus.kernel import allocating, subkernel
-from corpus.kernel_arrays import stable_order
+from corpus.kernel.arrays import stable_order
 from corpus.midi.model import Notes
 from corpus.score.roles import IS_DRUM
 

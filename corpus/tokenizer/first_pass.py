@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from corpus.arrays import Ints, Longs
-from corpus.hash_table import find_slot, new_table
 from corpus.kernel import allocating, subkernel
+from corpus.kernel.hash_table import find_slot, new_table
 from corpus.score.model import BASS, DRUMS, PITCH_COUNT, Score
 from corpus.tokenizer import vocabulary as v
 from corpus.tokenizer.hashing import SEED, hash_notes, hash_words, mix

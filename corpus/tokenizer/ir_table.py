@@ -6,8 +6,8 @@ from functools import cache
 import numpy as np
 
 from corpus.arrays import Bytes, Ints, Longs, Strings
-from corpus.hash_table import find_slot, new_table
 from corpus.kernel import allocating, kernel, lean_kernel
+from corpus.kernel.hash_table import find_slot, new_table
 from corpus.tokenizer.model import IrTable
 from corpus.tokenizer.spelling import MIN_VALUE, split_word
 from corpus.tokenizer.vocabulary import FAMILY_COUNT, word_text

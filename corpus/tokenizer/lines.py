@@ -11,7 +11,7 @@ import numpy as np
 
 from corpus.arrays import Ints, Longs
 from corpus.kernel import allocating, subkernel
-from corpus.kernel_arrays import fill, zeros
+from corpus.kernel.arrays import fill, zeros
 from corpus.score.model import BASS, DRUMS, PITCH_COUNT, Score
 from corpus.tokenizer.model import ABSENT
 

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpus.arrays import Bools, Ints, Longs
-from corpus.hash_table import first_slot, table_size
 from corpus.kernel import allocating, subkernel
-from corpus.kernel_arrays import fill
+from corpus.kernel.arrays import fill
+from corpus.kernel.hash_table import first_slot, table_size
 from corpus.score.model import BASS, DRUMS, Score
 from corpus.tokenizer.hashing import mix
 from corpus.tokenizer.lines import FIRST_CHANNEL_LINE, MEASURE_LINE, Lines

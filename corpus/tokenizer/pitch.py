@@ -2,9 +2,8 @@
 
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from corpus import wrapping
 from corpus.arrays import Ints
-from corpus.kernel import subkernel
+from corpus.kernel import subkernel, wrapping
 from corpus.score.model import BASS, PITCH_COUNT, STEPS_PER_QUARTER, STEPS_PER_WHOLE, Score
 
 _BITS = PITCH_COUNT // 2

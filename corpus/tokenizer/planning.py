@@ -11,7 +11,7 @@ import numpy as np
 
 from corpus.arrays import Ints
 from corpus.kernel import allocating, subkernel
-from corpus.kernel_arrays import fill
+from corpus.kernel.arrays import fill
 from corpus.tokenizer.lines import FIRST_CHANNEL_LINE, MEASURE_LINE, Lines
 from corpus.tokenizer.matching import DOUBLED, RIFFED, SAME, TRANSPOSED, Matches
 from corpus.tokenizer.model import ABSENT

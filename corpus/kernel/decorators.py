@@ -16,23 +16,13 @@ import numba
 from numba.core import event
 from numba.extending import register_jitable
 
-from corpus.numba_shortcuts import PartCompiler, QuickCache
-from corpus.unsigned_indexes import KernelCompiler
+from corpus.kernel.shortcuts import PartCompiler, QuickCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_ROOT = Path(__file__).parent
+_ROOT = Path(__file__).parents[1]
 # The only modules whose constants and subkernels a kernel may use from outside its own package.
-_SHARED = (
-    "kernel",
-    "kernel_arrays",
-    "numba_shortcuts",
-    "unsigned_indexes",
-    "wrapping",
-    "hash_table",
-    "limits",
-    "score/model",
-)
+_SHARED = (*sorted(_ROOT.glob("kernel/*.py")), _ROOT / "limits.py", _ROOT / "score/model.py")
 _SETTINGS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 _PART = _SETTINGS | {"pipeline_class": PartCompiler}
 
@@ -90,7 +80,7 @@ def _compile(function: Function, **options: bool) -> Function:
     users_folder = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = str(cache_folder(Path(inspect.getfile(function)).parent))
     try:
-        jit = numba.njit(nogil=True, pipeline_class=KernelCompiler, **_SETTINGS, **options)
+        jit = numba.njit(nogil=True, **_SETTINGS, **options)
         dispatcher: Any = jit(function)
         dispatcher._cache = QuickCache(function)
         return cast(Function, dispatcher)
@@ -124,7 +114,7 @@ def cache_folder(package: Path) -> Path:
     Numba notices a change to a kernel's own file only, so the name covers all that it can call.
     """
     digest = hashlib.sha256(str(numba.config.BOUNDSCHECK).encode())
-    for source in [*(_ROOT / f"{name}.py" for name in _SHARED), *sorted(package.glob("*.py"))]:
+    for source in [*_SHARED, *sorted(package.glob("*.py"))]:
         digest.update(source.read_bytes())
     user_cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     root = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache / "corpus")

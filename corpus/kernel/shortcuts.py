@@ -4,9 +4,8 @@ from typing import Any
 
 from numba.core.caching import CompileResultCacheImpl, FunctionCache
 from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
 from numba.core.runtime import rtsys
-
-from corpus.unsigned_indexes import KernelCompiler
 
 
 class _LeanEntries(CompileResultCacheImpl):  # type: ignore[misc]
@@ -26,7 +25,7 @@ class QuickCache(FunctionCache):  # type: ignore[misc]
         return self._load_overload(sig, target_context)
 
 
-class PartCompiler(KernelCompiler):
+class PartCompiler(Compiler):  # type: ignore[misc]
     """For a function that only kernels call. Each optimizes and assembles its own copy of it.
 
     Numba would also do both for the function alone, which doubles the time to compile.
