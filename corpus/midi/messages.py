@@ -6,6 +6,7 @@ Each function returns an event as (kind, MIDI channel, value), and most are IRRE
 from corpus.arrays import Bytes
 from corpus.kernel import subkernel
 from corpus.midi import repairs
+from corpus.midi.model import MAX_DENOMINATOR
 from corpus.midi.records import (
     CHANNELS_PER_PORT,
     DRUM_MODE,
@@ -19,7 +20,6 @@ from corpus.midi.records import (
     XG,
     Row,
 )
-from corpus.score.model import MAX_DENOMINATOR
 
 TRACK_NAME, PORT, END_OF_TRACK = 0x03, 0x21, 0x2F
 SET_TEMPO, TIME_SIGNATURE, KEY_SIGNATURE = 0x51, 0x58, 0x59

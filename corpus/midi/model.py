@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 from corpus.arrays import Ints, Longs
 
+MAX_DENOMINATOR = 64  # a time signature with a shorter beat is ignored
+
 
 class Part(NamedTuple):
     """The pitched notes, or the drum notes, of one (track, port, MIDI channel)."""
@@ -38,7 +40,7 @@ class Meters(NamedTuple):
 
     ticks: Longs
     numerators: Ints  # 1 to 255
-    denominators: Ints  # a power of two, 1 to 64
+    denominators: Ints  # a power of two, up to MAX_DENOMINATOR
 
 
 class Performance(NamedTuple):

@@ -3,12 +3,11 @@
 import numpy as np
 
 from corpus.arrays import Longs
-from corpus.midi.model import Meters, Notes, Part, Performance, Tempos
+from corpus.midi.model import MAX_DENOMINATOR, Meters, Notes, Part, Performance, Tempos
 from corpus.midi.sounds import DRUM_CHANNEL
 from corpus.score.clock import MICROSECONDS_PER_MINUTE
 from corpus.score.model import (
     DRUMS,
-    MAX_DENOMINATOR,
     MAX_NUMERATOR,
     ROLES,
     STEPS_PER_QUARTER,

@@ -3,8 +3,8 @@ from contextlib import closing
 import numpy as np
 
 from corpus.limits import MAX_CHANNELS, MAX_MEASURES
+from corpus.midi.model import MAX_DENOMINATOR
 from corpus.score.model import (
-    MAX_DENOMINATOR,
     MAX_MEASURE_STEPS,
     MAX_NUMERATOR,
     PITCH_COUNT,
