@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from sqlalchemy import Connection, Table, select, union
 
+from corpus import pipeline
 from corpus.errors import CorpusError
-from corpus.ingest import pipeline
 from corpus.pool import parallel_map
 from corpus.progress import SILENT, Progress
 from corpus.store import schema

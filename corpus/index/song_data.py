@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from sqlalchemy import Connection, Table, delete, select
 
+from corpus import pipeline
 from corpus.errors import CorpusError
 from corpus.index import reuse
 from corpus.index.contours import abridged, contour
@@ -16,8 +17,8 @@ from corpus.index.repetition import tally_song
 from corpus.index.shingles import shingle_set, stock_figures
 from corpus.index.songs import SONGS_PER_UNIT
 from corpus.index.uses import song_uses
-from corpus.ingest import pipeline, staging
 from corpus.score.model import Score
+from corpus.store import staging
 from corpus.store.blobs import unpack_ids
 from corpus.store.bulk import Columns, append, chunks, rows_where_in
 from corpus.store.schema import (

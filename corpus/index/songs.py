@@ -60,13 +60,13 @@ def _index(database: Database, ids: list[int]) -> Tally:
 
 
 def _store_text(database: Database, shard: int) -> None:
-    from corpus.ingest.staging import merge_shard
+    from corpus.store.staging import merge_shard
 
     merge_shard(database, shard)
 
 
 def _warm_up_texts() -> None:
-    from corpus.ingest import pipeline
+    from corpus import pipeline
 
     pipeline.warm_up()
 

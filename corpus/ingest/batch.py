@@ -7,8 +7,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, Table, select, update
 
 from corpus.index.songs import forget_songs
-from corpus.ingest.pipeline import tokenize_sources
-from corpus.ingest.staging import staged_columns
+from corpus.pipeline import tokenize_sources
 from corpus.store import schema
 from corpus.store.blobs import pack_ids, stream_sources
 from corpus.store.bulk import Columns, append, as_columns
@@ -17,6 +16,7 @@ from corpus.store.schema import OK, PENDING, REJECTED, REPAIRED, songs, sources
 from corpus.store.settings import reference_kinds
 from corpus.store.song_rows import Song, settings_text, song_row, song_tables
 from corpus.store.songs import delete_parts, delete_songs, lock_sources, refresh_songs
+from corpus.store.staging import staged_columns
 from corpus.tokenizer import VERSION
 
 

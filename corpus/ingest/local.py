@@ -105,7 +105,8 @@ def _taper(waiting: deque[list[int]], jobs: int) -> None:
 
 def _load_kernels(index: bool) -> None:
     """Done late, so that an ingest with nothing to do never imports Numba."""
-    from corpus.ingest import batch, pipeline  # noqa: F401 (or each worker imports it)
+    from corpus import pipeline
+    from corpus.ingest import batch  # noqa: F401 (or each worker imports it)
 
     if index:
         from corpus.index import song_data

@@ -8,12 +8,13 @@ from contextlib import suppress
 import pytest
 from sqlalchemy import update
 
-from corpus import Corpus, CorpusError
-from corpus.ingest import batch, pending, pipeline, staging
+from corpus import Corpus, CorpusError, pipeline
+from corpus.ingest import batch, pending
 from corpus.ingest.batch import process_batch
 from corpus.ingest.discover import discover
 from corpus.ingest.register import register
 from corpus.store import database as database_module
+from corpus.store import staging
 from corpus.store.migrate import open_database
 from corpus.store.schema import songs, sources
 from tests.corpora import content, query, start, tune, wait_until, write_files

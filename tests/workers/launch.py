@@ -13,7 +13,7 @@ from corpus.ingest import pending, register
 
 
 def be_vulnerable():
-    from corpus.ingest import pipeline
+    from corpus import pipeline
 
     read, trouble = pipeline.read_midi, Path(os.environ["TROUBLE"])
 
