@@ -1,4 +1,4 @@
-"""Work that Numba can skip. These use its internals, so pyproject.toml caps its version."""
+"""Work that Numba can skip. These use its internals, and `decorators` can do without them."""
 
 from typing import Any
 
@@ -6,6 +6,20 @@ from numba.core.caching import CompileResultCacheImpl, FunctionCache
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.core.runtime import rtsys
+
+from corpus.kernel.cache import announce_compiling
+
+
+def fit() -> bool:
+    """Whether Numba has all that is called or replaced here."""
+    needed = {
+        CompileResultCacheImpl: ["reduce"],
+        FunctionCache: ["_impl_class", "load_overload", "_load_overload"],
+        Compiler: ["compile_extra"],
+        JITCodeLibrary: ["_optimize_final_module", "_finalize_final_module"],
+        rtsys: ["initialize"],
+    }
+    return all(hasattr(owner, name) for owner, names in needed.items() for name in names)
 
 
 class _LeanEntries(CompileResultCacheImpl):  # type: ignore[misc]
@@ -22,7 +36,10 @@ class QuickCache(FunctionCache):  # type: ignore[misc]
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         rtsys.initialize(target_context)
-        return self._load_overload(sig, target_context)
+        loaded = self._load_overload(sig, target_context)
+        if loaded is None:
+            announce_compiling()
+        return loaded
 
 
 class PartCompiler(Compiler):  # type: ignore[misc]
