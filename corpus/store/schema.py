@@ -31,7 +31,7 @@ from corpus.store.bitfields import BitFields
 from corpus.store.shorthand import spelt_out
 from corpus.tokenizer.model import ABSENT, KINDS
 
-REVISION = "0001"  # the newest migration
+REVISION = "0002"  # the newest migration
 SPLITS = ("train", "validation", "test")
 PENDING, OK, REPAIRED, REJECTED, REMOVED = "pending", "ok", "repaired", "rejected", "removed"
 
@@ -202,8 +202,14 @@ indexed_songs = Table(
     Column("counted_family", Integer),  # its family, as the reuse counts know it
 )
 
-# Where removed songs were, should they come back.
-former_splits = Table("former_splits", metadata, key("song_id"), Column("split", Text))
+# The songs that have left a split, as they were when they last did. Only a redraw forgets them.
+former_splits = Table(
+    "former_splits",
+    metadata,
+    key("song_id"),
+    *(Column(name, Text) for name in ("split", "artist", "title")),
+    Column("tokens", LargeBinary),  # in case a later tokenizer cannot read the source
+)
 
 TALLY_COLUMNS = 227  # `index.tallies` says what they count
 song_tallies = Table(
