@@ -13,6 +13,7 @@ from corpus.score.model import BASS, DRUMS, PITCH_COUNT
 from corpus.tokenizer import vocabulary as v
 from corpus.tokenizer.model import ABSENT
 from corpus.tokenizer.spelling import word
+from corpus.tokenizer.vocabulary import Group
 
 Context: TypeAlias = Any
 
@@ -67,7 +68,7 @@ def due_lane(context: Context) -> int:
 def note_word(context: Context, family: int, value: int) -> None:
     last, context.last = context.last, family
     if family in (v.NOTE, v.TIME, v.TIME_SHIFT):
-        context.place += value * (family == v.NOTE and last >= v.TIME)
+        context.place += value * (family == v.NOTE and v.GROUP[last] == Group.TIME)
         context.has_onset |= family == v.TIME
         return
     if family == v.FIRST_NOTE:
@@ -85,9 +86,9 @@ def note_word(context: Context, family: int, value: int) -> None:
     elif family in (v.CHANNEL, v.DRUM):
         context.channel = value if family == v.CHANNEL else context.channel
         context.lane, context.has_onset = value if family == v.DRUM else ABSENT, False
-    if family in (v.MEASURE, v.REPEAT, v.TRANSPOSE, v.PATTERN, v.HARMONY):
+    if v.STATES_DISTANCE[family]:
         context.distance = value
-    has_length = family == v.RIFF or (family == v.LENGTH and v.REPEAT <= last <= v.TRANSPOSE)
+    has_length = family == v.RIFF or (family == v.LENGTH and v.FILLS_CELL[last])
     if has_length or family in (v.CHANNEL, v.DRUM, v.REPEAT):
         _postpone(context, context.bars + (value if has_length else 1), family != v.CHANNEL)
 

@@ -14,16 +14,14 @@ from corpus.tokenizer import vocabulary as v
 from corpus.tokenizer.context import Context, due_channel, due_lane, fresh_contexts, note_word
 from corpus.tokenizer.model import ABSENT
 from corpus.tokenizer.spelling import MAX_VALUE, MIN_VALUE, read_id, split_word, word
+from corpus.tokenizer.vocabulary import Group
 
 _MOST_WORDS_PER_ID = 3
 
-_MAY_BE_IMPLIED = np.isin(range(v.FAMILY_COUNT), [v.CHANNEL, v.OCT, v.FIRST_NOTE, v.TIME])
-_FULL_FAMILIES = np.arange(v.FAMILY_COUNT)
-_FULL_FAMILIES[list(v.SHORT_FORMS)] = list(v.SHORT_FORMS.values())
 _SHORT_FAMILIES = np.arange(v.FAMILY_COUNT)
-_SHORT_FAMILIES[list(v.SHORT_FORMS.values())] = list(v.SHORT_FORMS)
-# A family with one id takes no `more`.
-HIGHEST_OFFSETS = np.where(v.HIGHEST > v.LOWEST, MAX_VALUE, 0)
+for _short in np.flatnonzero(v.GROUP == Group.SHORT_FORM):
+    _SHORT_FAMILIES[v.FULL_FAMILY[_short]] = _short
+HIGHEST_OFFSETS = np.where(v.TAKES_MORE, MAX_VALUE, 0)
 
 
 @subkernel
@@ -34,7 +32,7 @@ def implied_word(context: Context, family: int) -> int:
         if last in (v.CHANNEL, v.ROOT, v.REL, v.HARMONY, v.LENGTH):
             return word(v.FIRST_NOTE, 0)
         return word(v.TIME, 0) if family == v.TIME_SHIFT and not context.has_onset else ABSENT
-    if family == v.REL and last in (v.OCT, v.ROOT, v.REL):
+    if family == v.REL and v.GROUP[last] == Group.BAG:
         return ABSENT
     if last in (v.CHANNEL, v.DRUM):
         is_bag_next = family == v.REL and 0 <= channel < MAX_CHANNELS
@@ -43,9 +41,9 @@ def implied_word(context: Context, family: int) -> int:
         return word(v.CHANNEL, 0) if channel == ABSENT else ABSENT
     if family == v.BASS_NOTE:
         return word(v.CHANNEL, context.bass_channel) if channel < context.bass_channel else ABSENT
-    if family in (v.OCT, v.ROOT, v.REL, v.HARMONY):
+    if v.GROUP[family] == Group.BAG or family == v.HARMONY:
         above = max(channel, context.kit_channel, context.bass_channel) + 1
-    elif v.REPEAT <= family <= v.TRANSPOSE:
+    elif v.FILLS_CELL[family]:
         above = channel + 1
     else:
         return ABSENT
@@ -55,9 +53,9 @@ def implied_word(context: Context, family: int) -> int:
 @subkernel
 def full_form(context: Context, family: int) -> tuple[int, int]:
     """The family that an id's family stands for, and the value from which it counts."""
-    if family == v.FIRST_NOTE and context.last in (v.TIME, v.TIME_SHIFT):
+    if family == v.FIRST_NOTE and v.GROUP[context.last] == Group.TIME:
         return v.NOTE, -context.place
-    if family < v.UP:
+    if v.GROUP[family] != Group.SHORT_FORM:
         return family, 0
     origin = context.distance
     if family == v.UP:
@@ -68,7 +66,7 @@ def full_form(context: Context, family: int) -> tuple[int, int]:
         origin = context.channel + 1
     elif family == v.NEXT_DRUM:
         origin = due_lane(context)
-    return _FULL_FAMILIES[family], origin
+    return v.FULL_FAMILY[family], origin
 
 
 @subkernel
@@ -90,8 +88,8 @@ def abbreviate(words: Ints, contexts: np.ndarray) -> int:
         family, value = split_word(packed)
         following = split_word(words[place + 1])[0] if place + 1 < len(words) else v.PAD
         # Without its `oct`, a bag would run into one that ends the cell before.
-        is_needed = not _MAY_BE_IMPLIED[family] or (
-            family == v.OCT and last_kept in (v.OCT, v.ROOT, v.REL)
+        is_needed = not v.MAY_BE_IMPLIED[family] or (
+            family == v.OCT and v.GROUP[last_kept] == Group.BAG
         )
         if is_needed or implied_word(context, following) != packed:
             words[count], last_kept = _short_form(context, family, value, following), family

@@ -17,35 +17,37 @@ from corpus.tokenizer.state import (
     Song,
     State,
 )
+from corpus.tokenizer.vocabulary import Group
 
 
 @subkernel
 def apply_word(state: State, song: Song, family: int, value: int) -> None:
     if family == v.PAD:
         return
-    if family in (v.END, v.BAR, v.MEASURE):
+    group = v.GROUP[family]
+    if group == Group.BARLINE:
         _next_measure(state, song, family, value)
-    elif family < v.CHANNEL:
-        _set_header_or_meter(state, song, family, value)
-    elif family == v.CHANNEL:
+    elif group == Group.MARKER:
         _open_cell(state, song, value)
-    elif family <= v.REL:
+    elif group == Group.BAG:
         _extend_bag(state, family, value)
-    elif family <= v.BASS_NOTE:
+    elif group == Group.NOTE:
         _add_note(state, song, family, value)
-    elif family == v.DRUM:
+    elif group == Group.LANE:
         close_lanes(state, song, value)
         state.run_stops[LANE_RUNS + value] = 0
         state.lane, state.step, state.chord_size = value, ABSENT, 1
-    elif family <= v.TIME_SHIFT:
+    elif group == Group.TIME:
         _add_onset(state, song, value if family == v.TIME else state.step + value)
-    elif family < v.LENGTH:
+    elif group == Group.RUN:
         _open_run(state, song, family, value)
-    else:
+    elif group == Group.SUFFIX:
         _extend_run(state, song, family, value)
+    else:
+        _set_header_or_meter(state, song, family, value)
     note_word(state.context, family, value)
     state.more_count = 0
-    if family < v.LENGTH:
+    if group != Group.SUFFIX:
         state.last = family
 
 

@@ -19,6 +19,7 @@ from corpus.tokenizer.model import KINDS, Cells, Encoding, IrTable, known_kinds
 from corpus.tokenizer.planning import LITERAL, plan_references
 from corpus.tokenizer.second_pass import second_pass
 from corpus.tokenizer.spelling import spell
+from corpus.tokenizer.vocabulary import FAMILIES
 
 
 def encode_ids(score: Score, kinds: Collection[str] = KINDS) -> Ids:
@@ -43,7 +44,7 @@ def warm_up() -> None:
 
 @cache
 def _enabled(kinds: frozenset[str]) -> Bools:
-    return np.isin(KINDS, known_kinds(kinds))
+    return np.isin([family.name for family in FAMILIES], known_kinds(kinds))
 
 
 @kernel

@@ -184,27 +184,38 @@ def _write_notes(
 ) -> int:
     """Write a pattern or, given the bass note before it, a bass line.
 
-    Each note is written with a time after it, and what is not needed is then written over. That
-    is quicker than branches that cannot be guessed.
+    A chord's notes come before its time, and are left out if it repeats the chord before.
     """
     family = v.NOTE if previous_bass == ABSENT else v.BASS_NOTE
-    below, chord, chord_words = previous_bass, start, end
-    last_size, last_step, is_repeat = 0, ABSENT, False
-    for onset in range(start, stop):
-        place, step, size = places[pitches[onset]], steps[onset], onset + 1 - chord
-        words[end] = word(v.FIRST_NOTE, place) if below == ABSENT else word(family, place - below)
-        is_repeat &= pitches[onset] == pitches[onset - last_size]
-        is_top = (onset + 1 == stop) | (steps[min(onset + 1, stop - 1)] != step)
-        end = chord_words if is_top & is_repeat & (size == last_size) else end + 1
-        words[end] = _time_word(step, last_step)
-        end += is_top
-        root = places[pitches[chord]]
-        below = root if is_top else place
-        chord_words = end if is_top else chord_words
-        last_size = size if is_top else last_size
-        last_step = step if is_top else last_step
-        chord, is_repeat = chord + size * is_top, is_repeat | is_top
+    below, last_chord, chord, last_step = previous_bass, start, start, ABSENT
+    while chord < stop:
+        next_chord = chord + 1
+        while next_chord < stop and steps[next_chord] == steps[chord]:
+            next_chord += 1
+        if not _repeats_chord(pitches, last_chord, chord, next_chord):
+            for onset in range(chord, next_chord):
+                place = places[pitches[onset]]
+                if below == ABSENT:
+                    words[end] = word(v.FIRST_NOTE, place)
+                else:
+                    words[end] = word(family, place - below)
+                end, below = end + 1, place
+        words[end] = _time_word(steps[chord], last_step)
+        end += 1
+        below, last_step = places[pitches[chord]], steps[chord]
+        last_chord, chord = chord, next_chord
     return end
+
+
+@subkernel
+def _repeats_chord(pitches: Ints, last_chord: int, chord: int, next_chord: int) -> bool:
+    size = next_chord - chord
+    if chord - last_chord != size:
+        return False
+    onset = chord
+    while onset < next_chord and pitches[onset] == pitches[onset - size]:
+        onset += 1
+    return onset == next_chord
 
 
 @subkernel
@@ -221,10 +232,9 @@ def _write_lane(
     words[end] = word(v.DRUM, drum)
     end, previous_step = end + 1, ABSENT
     for onset in range(start, stop):
-        # Writing every time and keeping only some is quicker than a branch that cannot be guessed.
-        words[end] = _time_word(steps[onset], previous_step)
-        is_hit = pitches[onset] == drum
-        end, previous_step = end + is_hit, steps[onset] if is_hit else previous_step
+        if pitches[onset] == drum:
+            words[end] = _time_word(steps[onset], previous_step)
+            end, previous_step = end + 1, steps[onset]
     return end
 
 

@@ -23,9 +23,10 @@ class Grammar:
 
     def __init__(self, pieces: Sequence[Sequence[int]] | None = None) -> None:
         if pieces is None:
-            pieces = [[token] for token in range(v.SIZE)]
+            pieces = [[token] for token in range(v.ONSET_SIZE)]
         self._starts = np.cumsum([0, *map(len, pieces)])
         self._base_ids = np.array([token for piece in pieces for token in piece], np.int64)
+        self._families = np.unique(v.FAMILY_OF_ID[self._base_ids])
         self._reader = Reader()
         self._base = np.empty(v.SIZE, np.bool_)
         self._position = 0
@@ -37,10 +38,11 @@ class Grammar:
     def allowed(self) -> Bools:
         """A mask over the vocabulary. Padding is offered only after `end`."""
         states, songs, base = self._reader.states, self._reader.songs, self._base
-        _mark_allowed(states, songs, base)
+        _mark_allowed(states, songs, self._families, base)
         base[v.PAD_ID] = self.has_ended
         allowed: Bools = base[self._base_ids[self._starts[:-1]]]
-        _keep_readable(states, states.copy(), songs, self._starts, self._base_ids, allowed, base)
+        pieces = self._starts, self._base_ids
+        _keep_readable(states, states.copy(), songs, self._families, *pieces, allowed, base)
         return allowed
 
     def push(self, ids: ArrayLike) -> None:
@@ -55,7 +57,7 @@ class Grammar:
             if count < len(piece):
                 reason = reader.explain(int(piece[count]))
             elif piece[-1] == v.MORE_ID and not _mark_allowed(
-                reader.states, reader.songs, self._base
+                reader.states, reader.songs, self._families, self._base
             ):
                 reason = RULES[v.MORE]
             else:
@@ -66,10 +68,10 @@ class Grammar:
 
 
 @lean_kernel
-def _mark_allowed(states: np.ndarray, songs: np.ndarray, allowed: Bools) -> bool:
-    """Says whether any id is allowed. After a needless `more`, none is."""
+def _mark_allowed(states: np.ndarray, songs: np.ndarray, families: Longs, allowed: Bools) -> bool:
+    """Says whether any id of these families is allowed. After a needless `more`, none is."""
     more_count, needs_more, has_any = states[OWN].more_count, False, False
-    for family in range(v.FAMILY_COUNT):
+    for family in families:
         lowest, highest = try_word(states, songs[0], family, np.int64(NO_VALUE), np.bool_(False))  # type: ignore[arg-type]
         first, extension = v.FIRST_IDS[family], more_count * v.STRIDES[family]
         for token in range(first, first + v.HIGHEST[family] - v.LOWEST[family] + 1):
@@ -87,6 +89,7 @@ def _keep_readable(
     states: np.ndarray,
     copies: np.ndarray,
     songs: np.ndarray,
+    families: Longs,
     starts: Longs,
     base_ids: Longs,
     allowed: Bools,
@@ -99,4 +102,4 @@ def _keep_readable(
             copies[OWN] = states[OWN]
             allowed[piece] = read_ids(copies, songs, ids, np.bool_(False)) == len(ids)
             if allowed[piece] and copies[OWN].more_count:
-                allowed[piece] = _mark_allowed(copies, songs, scratch)
+                allowed[piece] = _mark_allowed(copies, songs, families, scratch)

@@ -10,9 +10,10 @@ from corpus.kernel import allocating, subkernel
 from corpus.kernel.arrays import fill
 from corpus.kernel.hash_table import first_slot, table_size
 from corpus.score.model import BASS, DRUMS, Score
+from corpus.tokenizer import vocabulary as v
 from corpus.tokenizer.hashing import mix
 from corpus.tokenizer.lines import FIRST_CHANNEL_LINE, MEASURE_LINE, Lines
-from corpus.tokenizer.model import ABSENT, KINDS
+from corpus.tokenizer.model import ABSENT
 from corpus.tokenizer.vocabulary import MAX_DISTANCE, MAX_LENGTH
 
 # The ways in which a run can match, in the order that settles ties.
@@ -22,7 +23,6 @@ DOUBLE_REACH = 32  # channels below; a bound keeps the cost linear in their numb
 _SILENCE = -2  # as a label
 _DISTANCES = np.arange(MAX_DISTANCE, 0, -1).astype(np.int16)
 
-_MEASURE, _REPEAT, _DOUBLE, _RIFF, _TRANSPOSE, _PATTERN, _HARMONY = range(len(KINDS))
 Lengths = NDArray[np.uint8]
 Shorts = NDArray[np.int16]
 
@@ -46,7 +46,7 @@ class _Scratch(NamedTuple):
 
 @allocating
 def find_matches(score: Score, lines: Lines, enabled: Bools) -> Matches:
-    """`enabled` says which of KINDS may be used."""
+    """`enabled` says which families of reference may be used."""
     shape = lines.shapes.shape
     matches = Matches(
         notes=np.empty(shape, np.int64),
@@ -78,18 +78,18 @@ def _match_lines(
     for line in range(len(lines.shapes)):
         while line >= lines.leaf_starts[channel + 1]:
             channel += 1
-        same = enabled[_REPEAT]
-        riffed, transposed, doubled = enabled[_RIFF], False, False
+        same = enabled[v.REPEAT]
+        riffed, transposed, doubled = enabled[v.RIFF], False, False
         if line == MEASURE_LINE:
-            same, riffed, transposed = enabled[_MEASURE], False, enabled[_MEASURE]
+            same, riffed, transposed = enabled[v.MEASURE], False, enabled[v.MEASURE]
         elif channel < 0:
             is_pitched = roles[line - FIRST_CHANNEL_LINE] != DRUMS
-            transposed = is_pitched and enabled[_TRANSPOSE]
-            doubled = is_pitched and enabled[_DOUBLE]
+            transposed = is_pitched and enabled[v.TRANSPOSE]
+            doubled = is_pitched and enabled[v.DOUBLE]
         elif roles[channel] == BASS:
             continue
         elif roles[channel] != DRUMS:
-            same = enabled[_HARMONY if line == lines.leaf_starts[channel] else _PATTERN]
+            same = enabled[v.HARMONY if line == lines.leaf_starts[channel] else v.PATTERN]
             riffed = False
 
         for way in (TRANSPOSED, SAME):

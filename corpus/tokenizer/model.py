@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from corpus.arrays import Ids, Ints, Longs
 from corpus.errors import CorpusError
+from corpus.tokenizer.vocabulary import KINDS as KINDS
 
-KINDS = ("measure", "repeat", "double", "riff", "transpose", "pattern", "harmony")
 ABSENT = -1
 
 

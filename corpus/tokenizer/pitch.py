@@ -1,12 +1,10 @@
 """How pitches relate to the bass. The encoder and the decoder both go by these rules."""
 
-from numba.cpython.unsafe.numbers import trailing_zeros
-
 from corpus.arrays import Ints
-from corpus.kernel import subkernel, wrapping
-from corpus.score.model import BASS, PITCH_COUNT, STEPS_PER_QUARTER, STEPS_PER_WHOLE, Score
+from corpus.kernel import subkernel
+from corpus.score.model import BASS, STEPS_PER_QUARTER, STEPS_PER_WHOLE, Score
+from corpus.tokenizer.model import ABSENT
 
-_BITS = PITCH_COUNT // 2
 ANTICIPATION_STEPS = STEPS_PER_QUARTER // 2
 
 
@@ -21,16 +19,18 @@ def collect_bag(pitches: Ints, start: int, stop: int, bag: Ints, places: Ints) -
 
     Returns their number.
     """
-    low = high = 0  # a bit for each pitch
-    for pitch in pitches[start:stop]:
-        low |= (0 + (pitch < _BITS)) << (pitch & _BITS - 1)
-        high |= (0 + (pitch >= _BITS)) << (pitch & _BITS - 1)
     size = 0
-    while low | high:
-        pitch = trailing_zeros(low) if low else _BITS + trailing_zeros(high)
-        low, high = low & wrapping.plus(low, -1), high & wrapping.plus(high, 0 - (low == 0))
-        bag[size], places[pitch] = pitch, size
-        size += 1
+    for pitch in pitches[start:stop]:
+        places[pitch] = ABSENT
+    for pitch in pitches[start:stop]:
+        if places[pitch] == ABSENT:
+            place, places[pitch] = size, 0
+            while place and bag[place - 1] > pitch:
+                bag[place], place = bag[place - 1], place - 1
+            bag[place] = pitch
+            size += 1
+    for place in range(size):
+        places[bag[place]] = place
     return size
 
 

@@ -13,7 +13,7 @@ from corpus.arrays import Ints
 from corpus.kernel import allocating, subkernel
 from corpus.kernel.arrays import fill
 from corpus.tokenizer.lines import FIRST_CHANNEL_LINE, MEASURE_LINE, Lines
-from corpus.tokenizer.matching import DOUBLED, RIFFED, SAME, TRANSPOSED, Matches
+from corpus.tokenizer.matching import DOUBLED, RIFFED, SAME, TRANSPOSED, WAY_COUNT, Matches
 from corpus.tokenizer.model import ABSENT
 from corpus.tokenizer.vocabulary import MIN_TRANSPOSED_LENGTH, SINGLE_CELL_REACH
 
@@ -39,15 +39,24 @@ class _Scratch(NamedTuple):
     stops_before: Ints  # per measure
     stops: Ints
     best_after_reference: Ints  # per stop
+    pays_alone: Ints  # per measure: whether its reference also pays where no other ends before it
+
+
+class _Offer(NamedTuple):
+    """A reference, and the fewest ids from its start to the end of the song."""
+
+    cost: int
+    way: int
+    length: int
 
 
 @allocating
 def plan_references(lines: Lines, matches: Matches) -> Plan:
     line_count, measure_count = lines.shapes.shape
     p = np.empty((4, line_count, measure_count), np.int32)
-    s = np.empty((4, measure_count + 1), np.int32)
+    s = np.empty((5, measure_count + 1), np.int32)
     plan = Plan(p[0], p[1], p[2], p[3])
-    _plan(lines, matches, plan, _Scratch(s[0], s[1], s[2], s[3]))
+    _plan(lines, matches, plan, _Scratch(s[0], s[1], s[2], s[3], s[4]))
     return plan
 
 
@@ -102,7 +111,7 @@ def _plan_leaf(
     sizes, parent_choices = lines.literal_sizes[leaf], plan.choices[parent]
     choices, spent = plan.choices[leaf], plan.spent[leaf]
     for measure in range(len(sizes)):
-        spent[measure] = size = sizes[measure] * (parent_choices[measure] == LITERAL)
+        spent[measure] = size = sizes[measure] if parent_choices[measure] == LITERAL else 0
         choices[measure] = LITERAL if size else SKIPPED
     fill(plan.open_cost[leaf], 0)
     _solve(lines, matches, plan, scratch, leaf)
@@ -141,7 +150,8 @@ def _account(lines: Lines, matches: Matches, plan: Plan, line: int) -> None:
 def _price(lines: Lines, matches: Matches, line: int, measure: int, way: int, length: int) -> int:
     is_channel = MEASURE_LINE < line < lines.leaf_starts[0]
     price = 2 if is_channel or lines.lane_drums[line] != ABSENT else 1  # these need a marker
-    price += (length > 1) & (way != RIFFED)
+    if length > 1 and way != RIFFED:
+        price += 1
     if way == DOUBLED:
         source = matches.doubled_lines[line, measure]
         price += lines.anchors[line, measure] != lines.anchors[source, measure]
@@ -155,67 +165,72 @@ def _solve(lines: Lines, matches: Matches, plan: Plan, scratch: _Scratch, line: 
     stops, after, open_cost = scratch.stops, scratch.best_after_reference, plan.open_cost[line]
     count = 0
     for measure in range(len(choices)):
-        stops[count] = measure
-        count += choices[measure] == LITERAL
+        if choices[measure] == LITERAL:
+            stops[count] = measure
+            count += 1
         scratch.stops_before[measure + 1] = count
     is_leaf = line >= lines.leaf_starts[0]
     best = after[count] = 0  # the fewest ids from a stop to the end
     for stop in range(count - 1, -1, -1):
         measure = stops[stop]
-        # With its way as a constant, each call compiles to the little that this way needs.
-        offer = min(
-            _offer(lines, matches, scratch, line, measure, SAME),
-            _offer(lines, matches, scratch, line, measure, RIFFED),
-        )
-        if not is_leaf:
-            offer = min(offer, _offer(lines, matches, scratch, line, measure, DOUBLED))
-            offer = min(offer, _offer(lines, matches, scratch, line, measure, TRANSPOSED))
-        cost, way, length = offer >> 16, offer >> 8 & 255, 255 - (offer & 255)
+        offer = _Offer(_NEVER, SAME, 0)
+        for way in range(WAY_COUNT):
+            longest = min(matches.longest[line, measure, way], scratch.room[measure])
+            if longest:
+                offer = _better_offer(lines, matches, scratch, line, measure, way, longest, offer)
         literal = spent[measure] + best
         resumed = literal + open_cost[measure]
-        best, after[stop] = min(cost, literal), min(cost, resumed)
+        best, after[stop] = min(offer.cost, literal), min(offer.cost, resumed)
         # A leaf's reference must save an id. A higher one also wins a tie.
-        choices[measure] = way if cost + is_leaf <= resumed else LITERAL
-        # A negative length marks a reference that pays only right after another one.
-        lengths[measure] = length if cost + is_leaf <= literal else -length
-    _follow_path(stops[:count], choices, lengths)
+        bid = offer.cost + 1 if is_leaf else offer.cost
+        choices[measure] = offer.way if bid <= resumed else LITERAL
+        lengths[measure], scratch.pays_alone[measure] = offer.length, bid <= literal
+    _follow_path(stops[:count], choices, lengths, scratch.pays_alone)
 
 
 @subkernel
-def _offer(
-    lines: Lines, matches: Matches, scratch: _Scratch, line: int, measure: int, way: int
-) -> int:
-    """The cheapest rest of the song that starts here with a reference of this way.
+def _better_offer(
+    lines: Lines,
+    matches: Matches,
+    scratch: _Scratch,
+    line: int,
+    measure: int,
+    way: int,
+    longest: int,
+    best: _Offer,
+) -> _Offer:
+    """The cheapest reference of this way that starts here, if it beats `best`.
 
-    It is packed so that the least wins: the cost, then the way, then the longer reference.
+    Among equals the earlier way wins, and then the longer reference.
     """
-    best = _NEVER << 16
-    longest = min(matches.longest[line, measure, way], scratch.room[measure])
-    if longest == 0 or (way == TRANSPOSED and lines.anchors[line, measure] == ABSENT):
-        return best
-    is_far = (way == SAME) & (matches.gaps[line, measure] > SINGLE_CELL_REACH)
-    shortest = MIN_TRANSPOSED_LENGTH if way == TRANSPOSED else 1 + is_far
-    last = scratch.stops[scratch.stops_before[measure + longest] - 1]
-    length = last - measure + 1
-    while True:
-        cost = _price(lines, matches, line, measure, way, length) + _NEVER * (length < shortest)
-        cost += scratch.best_after_reference[scratch.stops_before[measure + length]]
-        best = min(best, cost << 16 | way << 8 | 255 - length)
-        if length == 1:
+    shortest = 1
+    if way == TRANSPOSED:
+        if lines.anchors[line, measure] == ABSENT:
             return best
+        shortest = MIN_TRANSPOSED_LENGTH
+    elif way == SAME and matches.gaps[line, measure] > SINGLE_CELL_REACH:
+        shortest = 2
+    last_stop = scratch.stops[scratch.stops_before[measure + longest] - 1]
+    length = last_stop - measure + 1
+    while length >= shortest:
+        cost = _price(lines, matches, line, measure, way, length)
+        cost += scratch.best_after_reference[scratch.stops_before[measure + length]]
+        if cost < best.cost:
+            best = _Offer(cost, way, length)
         # Where a measure reference ends matters, since it ends all runs. For the others,
         # only the longest and the cheapest are worth weighing.
-        length = length - 1 if line == MEASURE_LINE else 1
+        length = length - 1 if line == MEASURE_LINE or length == 1 else 1
+    return best
 
 
 @subkernel
-def _follow_path(stops: Ints, choices: Ints, lengths: Ints) -> None:
+def _follow_path(stops: Ints, choices: Ints, lengths: Ints, pays_alone: Ints) -> None:
     """Keep the references on the shortest path from the first measure."""
     covered_until, follows_reference = 0, False
     for measure in stops:
-        way, length, is_covered = choices[measure], lengths[measure], measure < covered_until
-        is_taken = (not is_covered) & (way >= 0) & ((length > 0) | follows_reference)
-        choices[measure] = way if is_taken else LITERAL - is_covered
-        lengths[measure] = abs(length)
-        covered_until = max(covered_until, (measure + abs(length)) * is_taken)
-        follows_reference = is_covered | is_taken
+        if measure < covered_until:
+            choices[measure] = SKIPPED
+        elif choices[measure] != LITERAL and (follows_reference or pays_alone[measure]):
+            covered_until, follows_reference = measure + lengths[measure], True
+        else:
+            choices[measure], follows_reference = LITERAL, False

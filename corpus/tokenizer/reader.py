@@ -61,9 +61,7 @@ class Reader:
         state = self.state
         more_count = int(state["more_count"])
         family, value = read_id(token, more_count)
-        if more_count and (
-            not v.FAMILIES[family].format or family == v.ROLE or not is_spelt(token, 1)
-        ):
+        if more_count and not (v.TAKES_MORE[family] and is_spelt(token, 1)):
             return f"`{word_text(*read_id(token, 0))}` cannot come after `more`: {RULES[v.MORE]}"
         name = word_text(family, value)
         if self.has_ended:
@@ -108,7 +106,7 @@ def try_word(
         implied = implied_word(state.context, full)
         next_family, next_value = (full, value) if implied == ABSENT else split_word(implied)
         lowest, highest = allowed_values(state, song, next_family)
-        if may_abandon and _is_in_song(state) and full in (v.END, v.BAR, v.MEASURE, v.CHANNEL):
+        if may_abandon and _is_in_song(state) and v.CLOSES_CELL[full]:
             lowest, highest = boundary_values(state, full)
         if implied == ABSENT and full != family:
             lowest = max(lowest - origin, v.LOWEST[family])
@@ -150,7 +148,7 @@ def read_ids(states: np.ndarray, songs: np.ndarray, ids: Longs, is_lenient: np.b
         elif not is_read:
             skipped, state.more_count = skipped + more_count + 1, 0
         else:
-            if family in (v.END, v.BAR, v.MEASURE, v.CHANNEL, v.SKIP):
+            if v.CLOSES_CELL[family]:
                 skipped, unfinished = skipped + unfinished, 0
             unfinished = 0 if is_finished(state) else unfinished + more_count + 1
     return skipped if is_lenient else len(ids)

@@ -19,7 +19,9 @@ from corpus.score.model import (
 )
 from corpus.tokenizer import vocabulary as v
 from corpus.tokenizer.model import ABSENT
+from corpus.tokenizer.notation import DENOMINATOR_COUNT
 from corpus.tokenizer.state import PATTERN_RUNS, Song, State
+from corpus.tokenizer.vocabulary import Group
 
 Range = tuple[int, int]  # both ends are included
 NONE = (1, 0)
@@ -73,21 +75,22 @@ RULES = {
 
 @lean_kernel
 def allowed_values(state: State, song: Song, family: int) -> Range:
-    if family >= v.LENGTH:
+    group = v.GROUP[family]
+    if group == Group.SUFFIX:
         return _suffix_values(state, family)
     if state.measure == ABSENT or state.last == v.END:
         return _header_values(state, song, family)
-    if family in (v.END, v.BAR, v.MEASURE, v.CHANNEL):
+    if v.CLOSES_CELL[family]:
         return boundary_values(state, family) if is_finished(state) else NONE
     if family == v.METER:
-        return _only(state.last == v.BAR, 0, MAX_NUMERATOR * v.DENOMINATOR_COUNT - 1)
+        return _only(state.last == v.BAR, 0, MAX_NUMERATOR * DENOMINATOR_COUNT - 1)
     if family == v.CUT:
         return _only(state.last in (v.BAR, v.METER), 1, MAX_MEASURE_STEPS)
     if state.channel == ABSENT or not _has_whole_word(state):
         return NONE
-    if family >= v.REPEAT:
+    if group == Group.RUN:
         return _reference_values(state, song, family)
-    if family >= v.TIME:
+    if group == Group.TIME:
         return _time_values(state, family)
     if _room(state) == 0:
         return NONE
@@ -139,7 +142,7 @@ def _has_whole_word(state: State) -> bool:
     """False inside a reference that still needs its length or its interval."""
     if state.last == v.TRANSPOSE:
         return bool(state.context.last == v.SEMITONES)
-    if state.context.last in (v.MEASURE, v.REPEAT, v.PATTERN, v.HARMONY):
+    if v.STATES_DISTANCE[state.context.last]:
         return bool(state.run_distances[state.run] <= v.SINGLE_CELL_REACH)
     return True
 
@@ -171,13 +174,10 @@ def boundary_values(state: State, family: int) -> Range:
 
 @subkernel
 def _suffix_values(state: State, family: int) -> Range:
-    last = state.last
-    if (
-        last < v.MEASURE
-        or last == v.RIFF
-        or family <= state.context.last
-        or state.context.last > v.LENGTH
-    ):
+    """A reference may go on with its length, and then with its interval."""
+    last, before = state.last, state.context.last
+    is_in_order = before == last or (before == v.LENGTH and family != v.LENGTH)
+    if not (v.TAKES_LENGTH[last] and is_in_order):
         return NONE
     if family == v.OCTAVES:
         return _only(last == v.DOUBLE, -10, 10)
@@ -243,7 +243,7 @@ def _bag_and_pattern_values(state: State, family: int) -> Range:
         return _only(opens_cell and reference != ABSENT, lowest, highest)
     if family == v.REL:
         lowest = state.bag[state.bag_size - 1] + 1 if state.bag_size else 0
-        is_in_bag = state.last in (v.OCT, v.ROOT, v.REL)
+        is_in_bag = v.GROUP[state.last] == Group.BAG
         return _only(is_in_bag, lowest - state.pivot, TOP_PITCH - state.pivot)
     if family == v.FIRST_NOTE:
         return _only(_awaits_pattern(state), 0, state.bag_size - 1)

@@ -176,7 +176,7 @@ def _write_reference(
         _put(out, word(v.OCTAVES, semitones // 12) if is_doubling else word(v.SEMITONES, semitones))
 
     references, row = out.references, progress[_REFERENCES]
-    references.kinds[row] = family - v.MEASURE
+    references.kinds[row] = v.KIND[family]
     references.channels[row], references.source_channels[row] = channel, source_channel
     references.measures[row], references.source_measures[row] = measure, measure - distance
     references.drums[row] = lines.lane_drums[line]

@@ -4,32 +4,25 @@ import numpy as np
 
 from corpus.arrays import Ids, Ints
 from corpus.kernel import kernel, subkernel
+from corpus.tokenizer import notation
 from corpus.tokenizer import vocabulary as v
 
-_VALUE_BITS = 16
+VALUE_BITS = 16
 _VALUE_OFFSET = 256
 MIN_VALUE = -_VALUE_OFFSET
 MAX_VALUE = 2**15 - _VALUE_OFFSET - 1
 
-split_meter = subkernel(v.split_meter)
+meter_value, split_meter = subkernel(notation.meter_value), subkernel(notation.split_meter)
 
 
 @subkernel
 def word(family: int, value: int) -> int:
-    return (family << _VALUE_BITS) + value + _VALUE_OFFSET
+    return (family << VALUE_BITS) + value + _VALUE_OFFSET
 
 
 @subkernel
 def split_word(packed: int) -> tuple[int, int]:
-    return packed >> _VALUE_BITS, (packed & ((1 << _VALUE_BITS) - 1)) - _VALUE_OFFSET
-
-
-@subkernel
-def meter_value(numerator: int, denominator: int) -> int:
-    exponent = 0
-    while 1 << exponent < denominator:
-        exponent += 1
-    return (numerator - 1) * v.DENOMINATOR_COUNT + exponent
+    return packed >> VALUE_BITS, (packed & ((1 << VALUE_BITS) - 1)) - _VALUE_OFFSET
 
 
 @subkernel

@@ -8,15 +8,14 @@ from numpy.typing import ArrayLike
 
 from corpus.arrays import Ints, Longs
 from corpus.errors import TokenError
-from corpus.score.model import ROLES, STEPS_PER_QUARTER
 from corpus.tokenizer import vocabulary as v
 from corpus.tokenizer.context import fresh_contexts
 from corpus.tokenizer.defaults import abbreviate, full_words
-from corpus.tokenizer.spelling import MAX_VALUE, MIN_VALUE, meter_value, spell, split_word, word
-from corpus.tokenizer.vocabulary import word_text
+from corpus.tokenizer.spelling import MAX_VALUE, MIN_VALUE, VALUE_BITS, spell, split_word, word
+from corpus.tokenizer.vocabulary import Group, word_text
 
 _FAMILY_BY_NAME = {family.name: number for number, family in enumerate(v.FAMILIES)}
-_WITH_LENGTH = (v.MEASURE, v.REPEAT, v.DOUBLE, v.TRANSPOSE, v.PATTERN, v.HARMONY)
+_IS_IN_REFERENCE = v.TAKES_LENGTH | (v.GROUP == Group.SUFFIX)
 _REFERENCE = re.compile(r"([a-z]+_\d+)_(\d+)(?:_([+-]?\d+))?")
 UNKNOWN = -1
 
@@ -44,12 +43,12 @@ def to_words(ids: ArrayLike) -> list[str]:
         raise TokenError(f"ids are 0 to {v.SIZE - 1}")
     packed = full_words(tokens)
     words = list(map(_NAMES.__getitem__, packed.tolist()))
-    places, reference = np.flatnonzero(packed >= word(v.MEASURE, 0)), 0
-    for place, code in zip(places.tolist(), packed[places].tolist(), strict=True):
-        family = split_word(code)[0]
-        if family in _WITH_LENGTH:
+    families = packed >> VALUE_BITS
+    places, reference = np.flatnonzero(_IS_IN_REFERENCE[families]), 0
+    for place, family in zip(places.tolist(), families[places].tolist(), strict=True):
+        if v.FAMILIES[family].takes_length:
             reference, words[place] = place, f"{words[place]}_1"
-        elif family >= v.LENGTH:
+        else:
             head = words[reference].removesuffix("_1") if family == v.LENGTH else words[reference]
             words[reference], words[place] = f"{head}_{words[place].partition('_')[2]}", ""
     return list(filter(None, words))
@@ -90,7 +89,7 @@ def _ids_of(name: str) -> tuple[int, ...]:
     if reference := _REFERENCE.fullmatch(name):
         head, length, interval = reference.groups()
         family = _FAMILY_BY_NAME.get(head.partition("_")[0])
-        if family not in _WITH_LENGTH:
+        if family is None or not v.TAKES_LENGTH[family]:
             raise ValueError(name)
         names = [head] if length == "1" else [head, f"len_{length}"]
         if interval:
@@ -101,24 +100,13 @@ def _ids_of(name: str) -> tuple[int, ...]:
 def _parse_word(name: str) -> int:
     prefix, _, argument = (name, "", "") if name in _FAMILY_BY_NAME else name.partition("_")
     family = _FAMILY_BY_NAME.get(prefix)
-    if family is None or bool(argument) != bool(v.FAMILIES[family].format):
+    if family is None:
         raise ValueError(name)
-    value = _parse_value(family, argument) if argument else 0
+    notation = v.FAMILIES[family].notation
+    if bool(argument) != bool(notation):
+        raise ValueError(name)
+    value = notation.read(argument) if notation else 0
     lowest = v.LOWEST[family] if v.LOWEST[family] >= 0 else MIN_VALUE
     if not lowest <= value <= MAX_VALUE:
         raise ValueError(name)
     return word(family, value)
-
-
-def _parse_value(family: int, argument: str) -> int:
-    if family == v.ROLE:
-        return ROLES.index(argument)
-    if family == v.METER:
-        numerator, denominator = map(int, argument.split("/"))
-        value = meter_value(numerator, denominator)
-        if v.split_meter(value) != (numerator, denominator):
-            raise ValueError(argument)
-        return value
-    if family in (v.CUT, v.TIME, v.TIME_SHIFT):
-        return round(min(max(float(argument), -1), MAX_VALUE) * STEPS_PER_QUARTER)
-    return int(argument)

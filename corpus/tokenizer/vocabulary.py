@@ -1,127 +1,159 @@
-"""The fixed vocabulary, as plain tables: reading them needs no Numba.
+"""The table that defines the token language. Reading it needs no Numba.
 
 A word is a family and a value, such as `rel` and -5. Each family has ids for its common values.
 A value beyond them is spelt with `more` ids in front, each adding the family's stride.
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
+from enum import IntEnum, auto
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from corpus.score.model import MIN_TEMPO, ROLES, STEPS_PER_QUARTER
+from corpus.score.model import MIN_TEMPO, ROLES
+from corpus.tokenizer.notation import (
+    DENOMINATOR_COUNT,
+    FRACTION,
+    NUMBER,
+    QUARTERS,
+    SIGNED,
+    Notation,
+    one_of,
+)
 
 MAX_DISTANCE = 128
 MAX_LENGTH = 64
 SINGLE_CELL_REACH = 64  # how far back a reference of length 1 may point
 MIN_TRANSPOSED_LENGTH = 4
-DENOMINATOR_COUNT = 7
+
+
+class Group(IntEnum):
+    """A part of speech. `rules` and `effects` each have a branch for it."""
+
+    FILLER = auto()
+    HEADER = auto()
+    BARLINE = auto()  # ends a measure
+    SIGNATURE = auto()
+    MARKER = auto()
+    BAG = auto()
+    NOTE = auto()
+    LANE = auto()
+    TIME = auto()
+    RUN = auto()  # a reference within a cell
+    SUFFIX = auto()  # goes on with a reference
+    SHORT_FORM = auto()
 
 
 class Family(NamedTuple):
     name: str
+    group: Group
     lowest: int = 0  # the values that have an id of their own
     highest: int = 0
-    format: Callable[[int], str] | None = None
-
-
-def _signed(value: int) -> str:
-    return f"{value:+d}"
-
-
-def _quarters(steps: int) -> str:
-    return f"{steps / STEPS_PER_QUARTER:.2f}"
-
-
-def _meter(value: int) -> str:
-    numerator, denominator = split_meter(value)
-    return f"{numerator}/{denominator}"
+    notation: Notation | None = None
+    may_be_implied: bool = False  # by the next word; see `defaults`
+    stands_for: int | None = None  # the family of which this is a short form
+    is_reference: bool = False  # a kind of row in `refs`
+    states_distance: bool = False
+    takes_length: bool = False  # as a `len` after it
+    fills_cell: bool = False  # with whole cells or lanes, and not only their bags or patterns
 
 
 FAMILIES: list[Family] = []
 
 
-def _family(
-    name: str, lowest: int = 0, highest: int = 0, format: Callable[[int], str] | None = None
-) -> int:
-    FAMILIES.append(Family(name, lowest, highest, format))
+def _family(*fields: Any, **properties: Any) -> int:
+    FAMILIES.append(Family(*fields, **properties))
     return len(FAMILIES) - 1
 
 
-# The order fixes every token id and pattern id.
-PAD = _family("pad")
-START = _family("start")
-END = _family("end")
-BAR = _family("bar")
-MORE = _family("more")
-TEMPO = _family("tempo", MIN_TEMPO, 195, str)
-ROLE = _family("role", 0, len(ROLES) - 1, ROLES.__getitem__)
-PROGRAM = _family("program", 0, 127, str)
-PITCH = _family("pitch", 0, 127, str)
-METER = _family("meter", 0, 8 * DENOMINATOR_COUNT - 1, _meter)
-CUT = _family("cut", 1, 24, _quarters)
-CHANNEL = _family("ch", 0, 15, str)
-OCT = _family("oct", -6, 6, str)
-ROOT = _family("root", -24, 24, _signed)
-REL = _family("rel", -24, 24, str)
-FIRST_NOTE = _family("s", 0, 15, str)
-NOTE = _family("n", -16, 16, _signed)
-BASS_NOTE = _family("bass", -24, 24, _signed)
-DRUM = _family("drum", 0, 87, str)
-TIME = _family("t", 0, 95, _quarters)
-TIME_SHIFT = _family("ts", 1, 96, _quarters)
-MEASURE = _family("measure", 1, 32, str)
-REPEAT = _family("repeat", 1, 96, str)
-DOUBLE = _family("double", 0, 15, str)
-RIFF = _family("riff", 1, 32, str)
-TRANSPOSE = _family("transpose", MIN_TRANSPOSED_LENGTH, 16, str)
-PATTERN = _family("pattern", 1, 64, str)
-HARMONY = _family("harmony", 1, 64, str)
-LENGTH = _family("len", 2, MAX_LENGTH, str)
-SEMITONES = _family("semitones", -12, 12, _signed)
-OCTAVES = _family("octaves", -3, 3, _signed)
-UP = _family("up", 1, 24, str)
-SKIP = _family("skip", 0, 15, str)
-NEXT_DRUM = _family("drum_next")
-SAME_REPEAT = _family("repeat_same")
-SAME_PATTERN = _family("pattern_same")
-SAME_HARMONY = _family("harmony_same")
+def _reference(name: str, group: Group, lowest: int, highest: int, **properties: bool) -> int:
+    usual = {"is_reference": True, "states_distance": True, "takes_length": True}
+    return _family(name, group, lowest, highest, NUMBER, **usual | properties)
 
-# Ids that stand for a word of another family, given the words before. See `defaults`.
-SHORT_FORMS = {
-    UP: REL,
-    SKIP: CHANNEL,
-    NEXT_DRUM: DRUM,
-    SAME_REPEAT: REPEAT,
-    SAME_PATTERN: PATTERN,
-    SAME_HARMONY: HARMONY,
-}
+
+# The order gives the ids and the pattern hashes, and means nothing else. Add only at the end.
+PAD = _family("pad", Group.FILLER)
+START = _family("start", Group.HEADER)
+END = _family("end", Group.BARLINE)
+BAR = _family("bar", Group.BARLINE)
+MORE = _family("more", Group.FILLER)
+TEMPO = _family("tempo", Group.HEADER, MIN_TEMPO, 195, NUMBER)
+ROLE = _family("role", Group.HEADER, 0, len(ROLES) - 1, one_of(ROLES))
+PROGRAM = _family("program", Group.HEADER, 0, 127, NUMBER)
+PITCH = _family("pitch", Group.HEADER, 0, 127, NUMBER)
+METER = _family("meter", Group.SIGNATURE, 0, 8 * DENOMINATOR_COUNT - 1, FRACTION)
+CUT = _family("cut", Group.SIGNATURE, 1, 24, QUARTERS)
+CHANNEL = _family("ch", Group.MARKER, 0, 15, NUMBER, may_be_implied=True)
+OCT = _family("oct", Group.BAG, -6, 6, NUMBER, may_be_implied=True)
+ROOT = _family("root", Group.BAG, -24, 24, SIGNED)
+REL = _family("rel", Group.BAG, -24, 24, NUMBER)
+FIRST_NOTE = _family("s", Group.NOTE, 0, 15, NUMBER, may_be_implied=True)
+NOTE = _family("n", Group.NOTE, -16, 16, SIGNED)
+BASS_NOTE = _family("bass", Group.NOTE, -24, 24, SIGNED)
+DRUM = _family("drum", Group.LANE, 0, 87, NUMBER)
+TIME = _family("t", Group.TIME, 0, 95, QUARTERS, may_be_implied=True)
+TIME_SHIFT = _family("ts", Group.TIME, 1, 96, QUARTERS)
+MEASURE = _reference("measure", Group.BARLINE, 1, 32)
+REPEAT = _reference("repeat", Group.RUN, 1, 96, fills_cell=True)
+DOUBLE = _reference("double", Group.RUN, 0, 15, fills_cell=True, states_distance=False)
+RIFF = _reference(
+    "riff", Group.RUN, 1, 32, fills_cell=True, states_distance=False, takes_length=False
+)
+TRANSPOSE = _reference("transpose", Group.RUN, MIN_TRANSPOSED_LENGTH, 16, fills_cell=True)
+PATTERN = _reference("pattern", Group.RUN, 1, 64)
+HARMONY = _reference("harmony", Group.RUN, 1, 64)
+LENGTH = _family("len", Group.SUFFIX, 2, MAX_LENGTH, NUMBER)
+SEMITONES = _family("semitones", Group.SUFFIX, -12, 12, SIGNED)
+OCTAVES = _family("octaves", Group.SUFFIX, -3, 3, SIGNED)
+UP = _family("up", Group.SHORT_FORM, 1, 24, NUMBER, stands_for=REL)
+SKIP = _family("skip", Group.SHORT_FORM, 0, 15, NUMBER, stands_for=CHANNEL)
+NEXT_DRUM = _family("drum_next", Group.SHORT_FORM, stands_for=DRUM)
+SAME_REPEAT = _family("repeat_same", Group.SHORT_FORM, stands_for=REPEAT)
+SAME_PATTERN = _family("pattern_same", Group.SHORT_FORM, stands_for=PATTERN)
+SAME_HARMONY = _family("harmony_same", Group.SHORT_FORM, stands_for=HARMONY)
+
 FAMILY_COUNT = len(FAMILIES)
+KINDS = tuple(family.name for family in FAMILIES if family.is_reference)
 
-LOWEST = np.array([family.lowest for family in FAMILIES])
-HIGHEST = np.array([family.highest for family in FAMILIES])
+
+def _column(value_of: Callable[[Family], object]) -> Any:
+    """A property of every family, as kernels can read it."""
+    return np.array([value_of(family) for family in FAMILIES])
+
+
+GROUP = _column(lambda family: family.group)
+LOWEST = _column(lambda family: family.lowest)
+HIGHEST = _column(lambda family: family.highest)
+MAY_BE_IMPLIED = _column(lambda family: family.may_be_implied)
+STATES_DISTANCE = _column(lambda family: family.states_distance)
+TAKES_LENGTH = _column(lambda family: family.takes_length)
+TAKES_MORE = _column(lambda family: bool(family.notation and not family.notation.is_closed))
+FILLS_CELL = _column(lambda family: family.fills_cell)
+KIND = _column(lambda family: KINDS.index(family.name) if family.is_reference else -1)
+FULL_FAMILY = _column(lambda family: family.stands_for or FAMILIES.index(family))
+CLOSES_CELL = np.isin(GROUP[FULL_FAMILY], [Group.BARLINE, Group.MARKER])
+
 _SIZES = HIGHEST - LOWEST + 1
 STRIDES = np.where(LOWEST < 0, HIGHEST, _SIZES)
 FIRST_IDS = np.cumsum(_SIZES) - _SIZES
-SIZE = int(_SIZES.sum())
 FAMILY_OF_ID = np.repeat(np.arange(FAMILY_COUNT), _SIZES)
+SIZE = len(FAMILY_OF_ID)
+# A vocabulary is the families up to some point. The smallest has just those that spell onsets.
+ONSET_SIZE = int(FIRST_IDS[SAME_HARMONY]) + 1
+VOCABULARY_SIZES = [size for size in np.cumsum(_SIZES).tolist() if size >= ONSET_SIZE]
 
 PAD_ID, START_ID, END_ID, BAR_ID, MORE_ID = FIRST_IDS[[PAD, START, END, BAR, MORE]].tolist()
 
 
-def split_meter(value: int) -> tuple[int, int]:
-    return value // DENOMINATOR_COUNT + 1, 1 << value % DENOMINATOR_COUNT
-
-
 def word_text(family: int, value: int) -> str:
-    name, _, _, format = FAMILIES[family]
-    return f"{name}_{format(value)}" if format else name
+    name, notation = FAMILIES[family].name, FAMILIES[family].notation
+    return f"{name}_{notation.write(value)}" if notation else name
 
 
-def token_names() -> list[str]:
-    """The name of every id, in order."""
+def token_names(size: int = SIZE) -> list[str]:
+    """The name of every id of a vocabulary, in order."""
     return [
         word_text(number, value)
         for number, family in enumerate(FAMILIES)
         for value in range(family.lowest, family.highest + 1)
-    ]
+    ][:size]
