@@ -37,9 +37,11 @@ class Vocabulary:
 
     pad_id, start_id, end_id = v.PAD_ID, v.START_ID, v.END_ID
 
-    def __init__(self, tokenizer_json: bytes | None = None) -> None:
+    def __init__(self, tokenizer_json: bytes | None = None, base_size: int = v.ONSET_SIZE) -> None:
+        """A tokenizer.json knows its own number of base ids."""
         self._json = tokenizer_json
-        self.pieces = _base_pieces() if tokenizer_json is None else _pieces(tokenizer_json)
+        self.pieces = _base_pieces(base_size) if tokenizer_json is None else _pieces(tokenizer_json)
+        self.base_size = _count_base(self.pieces)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
@@ -49,10 +51,11 @@ class Vocabulary:
             folder, file = file, file / TOKENIZER
             if (folder / MANIFEST).exists() or not file.exists():
                 manifest = Manifest.read(folder)
-                if manifest.vocabulary_hash != vocabulary_hash():
+                sizes = {vocabulary_hash(size): size for size in v.VOCABULARY_SIZES}
+                if manifest.vocabulary_hash not in sizes:
                     raise CorpusError(f"{folder} has the ids of another version of corpus")
                 if TOKENIZER not in manifest.files:
-                    return cls()
+                    return cls(base_size=sizes[manifest.vocabulary_hash])
         try:
             return cls(file.read_bytes())
         except (ValueError, LookupError, TypeError):
@@ -63,12 +66,12 @@ class Vocabulary:
     def __len__(self) -> int:
         return len(self.pieces)
 
-    def __reduce__(self) -> tuple[type[Self], tuple[bytes | None]]:
-        return type(self), (self._json,)
+    def __reduce__(self) -> tuple[type[Self], tuple[bytes | None, int]]:
+        return type(self), (self._json, self.base_size)
 
     @property
     def has_merges(self) -> bool:
-        return len(self) > v.SIZE
+        return len(self) > self.base_size
 
     def names(self) -> list[str]:
         """A merge is named by its base ids, with spaces between."""
@@ -103,14 +106,14 @@ class Vocabulary:
         return Tokenizer.from_buffer(self._json)
 
 
-def fit_merges(songs: Iterable[Ids], size: int, seed: int) -> bytes:
+def fit_merges(songs: Iterable[Ids], size: int, seed: int, base_size: int = v.ONSET_SIZE) -> bytes:
     """A tokenizer.json of at most `size` ids. Padding, `start` and `end` are never merged."""
     from tokenizers import Tokenizer, decoders, models, trainers
 
     bodies = (ids[1:-1] for ids in songs)
     stretches = [b[at : at + _STRETCH_IDS] for b in bodies for at in range(0, len(b), _STRETCH_IDS)]
     sample = random.Random(seed).sample(stretches, min(len(stretches), _SAMPLE_IDS // _STRETCH_IDS))
-    alphabet = list(_characters(np.arange(v.SIZE)))
+    alphabet = list(_characters(np.arange(base_size)))
     trainer = trainers.BpeTrainer(
         vocab_size=size, min_frequency=2, initial_alphabet=alphabet, show_progress=False
     )
@@ -125,8 +128,12 @@ def _characters(base_ids: ArrayLike) -> str:
     return str((np.asarray(base_ids, "<u4") + FIRST_CHARACTER).tobytes(), "utf-32-le")
 
 
-def _base_pieces() -> list[tuple[int, ...]]:
-    return [(token,) for token in range(v.SIZE)]
+def _base_pieces(size: int) -> list[tuple[int, ...]]:
+    return [(token,) for token in range(size)]
+
+
+def _count_base(pieces: list[tuple[int, ...]]) -> int:
+    return sum(len(piece) == 1 for piece in pieces)
 
 
 def _pieces(tokenizer_json: bytes) -> list[tuple[int, ...]]:
@@ -134,8 +141,8 @@ def _pieces(tokenizer_json: bytes) -> list[tuple[int, ...]]:
         token: text for text, token in dict(json.loads(tokenizer_json)["model"]["vocab"]).items()
     }
     pieces = [tuple(ord(c) - FIRST_CHARACTER for c in texts[token]) for token in range(len(texts))]
-    merges = pieces[v.SIZE :]
-    are_merges = all(len(piece) > 1 and min(piece) >= 0 and max(piece) < v.SIZE for piece in merges)
-    if pieces[: v.SIZE] != _base_pieces() or not are_merges:
+    size = _count_base(pieces)
+    are_merges = all(min(piece) >= 0 and max(piece) < size for piece in pieces[size:])
+    if size not in v.VOCABULARY_SIZES or pieces[:size] != _base_pieces(size) or not are_merges:
         raise ValueError("another vocabulary")
     return pieces

@@ -75,8 +75,8 @@ class Manifest:
         return {key: json.dumps(value).replace("null", "none") for key, value in choices.items()}
 
 
-def vocabulary_hash() -> str:
-    return hashlib.sha256("\n".join(vocabulary.token_names()).encode()).hexdigest()
+def vocabulary_hash(size: int = vocabulary.ONSET_SIZE) -> str:
+    return hashlib.sha256("\n".join(vocabulary.token_names(size)).encode()).hexdigest()
 
 
 def checksum(path: Path) -> str:

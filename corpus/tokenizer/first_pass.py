@@ -13,7 +13,7 @@ from corpus.tokenizer.hashing import SEED, hash_notes, hash_words, mix
 from corpus.tokenizer.lines import FIRST_CHANNEL_LINE, MEASURE_LINE, Lines, empty_lines
 from corpus.tokenizer.model import ABSENT
 from corpus.tokenizer.pitch import collect_bag, last_chord_root, pivot_octave, reference_pitch
-from corpus.tokenizer.spelling import meter_value, word
+from corpus.tokenizer.spelling import meter_value, time_word, word
 
 # A lone bass note has the most words: two each for its pattern, bag and line.
 _WORDS_PER_ONSET = 6
@@ -200,7 +200,7 @@ def _write_notes(
                 else:
                     words[end] = word(family, place - below)
                 end, below = end + 1, place
-        words[end] = _time_word(steps[chord], last_step)
+        words[end] = time_word(steps[chord], last_step)
         end += 1
         below, last_step = places[pitches[chord]], steps[chord]
         last_chord, chord = chord, next_chord
@@ -219,13 +219,6 @@ def _repeats_chord(pitches: Ints, last_chord: int, chord: int, next_chord: int) 
 
 
 @subkernel
-def _time_word(step: int, previous_step: int) -> int:
-    if previous_step == ABSENT:
-        return word(v.TIME, step)
-    return word(v.TIME_SHIFT, step - previous_step)
-
-
-@subkernel
 def _write_lane(
     words: Ints, end: int, steps: Ints, pitches: Ints, start: int, stop: int, drum: int
 ) -> int:
@@ -233,7 +226,7 @@ def _write_lane(
     end, previous_step = end + 1, ABSENT
     for onset in range(start, stop):
         if pitches[onset] == drum:
-            words[end] = _time_word(steps[onset], previous_step)
+            words[end] = time_word(steps[onset], previous_step)
             end, previous_step = end + 1, steps[onset]
     return end
 

@@ -6,6 +6,7 @@ from corpus.arrays import Ids, Ints
 from corpus.kernel import kernel, subkernel
 from corpus.tokenizer import notation
 from corpus.tokenizer import vocabulary as v
+from corpus.tokenizer.model import ABSENT
 
 VALUE_BITS = 16
 _VALUE_OFFSET = 256
@@ -23,6 +24,13 @@ def word(family: int, value: int) -> int:
 @subkernel
 def split_word(packed: int) -> tuple[int, int]:
     return packed >> VALUE_BITS, (packed & ((1 << VALUE_BITS) - 1)) - _VALUE_OFFSET
+
+
+@subkernel
+def time_word(step: int, previous_step: int) -> int:
+    if previous_step == ABSENT:
+        return word(v.TIME, step)
+    return word(v.TIME_SHIFT, step - previous_step)
 
 
 @subkernel
