@@ -42,9 +42,9 @@ def decode(file: BinaryIO, out: Path, repair: bool, tokenizer: Path | None) -> N
     """Turn a text file of words or ids into a MIDI file. A FILE of - is standard input."""
     import ftfy
 
-    from corpus import convert
+    from corpus import decoding
 
-    song = convert.decode(ftfy.guess_bytes(file.read())[0], repair=repair, tokenizer=tokenizer)
+    song = decoding.decode(ftfy.guess_bytes(file.read())[0], repair=repair, tokenizer=tokenizer)
     song.save(out)
     repairs = f"; skipped {song.skipped:,} ids and supplied {song.supplied}" if repair else ""
     size = f"{len(song.score.steps):,} notes in {song.score.measure_count:,} measures"

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Self, Unpack
 
 from corpus.errors import CorpusError
 from corpus.progress import SILENT, Progress
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from corpus.analysis.verify import Verification
     from corpus.arrays import Ids
     from corpus.export.runner import Exported
+    from corpus.export.settings import ExportSettings
     from corpus.index.splits import Shares
     from corpus.ingest.listing import MatchReport
     from corpus.ingest.summary import IngestSummary
@@ -341,7 +342,7 @@ class Corpus:
         where: Where = None,
         one_per_family: bool = False,
         jobs: int | None = None,
-        **settings: object,
+        **settings: Unpack[ExportSettings],
     ) -> Exported:
         """Write one split, or all that have songs. docs/export.md lists each kind's settings."""
         from pathlib import Path

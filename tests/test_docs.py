@@ -3,14 +3,25 @@ from pathlib import Path
 
 import pytest
 
-from tests.cli.reference import PAGE, reference
+import corpus
+from tests import reference as python
+from tests.cli import reference as commands
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-def test_the_command_reference_is_current():
-    assert PAGE.read_text() == reference(), "run `python -m tests.cli.reference`"
+@pytest.mark.parametrize("module", [commands, python], ids=["commands", "python"])
+def test_the_reference_is_current(module):
+    assert module.PAGE.read_text() == module.reference(), f"run `python -m {module.__name__}`"
+
+
+def test_every_class_that_a_public_call_returns_is_public():
+    sources = (file for name in ("corpus", "workers") for file in (ROOT / name).rglob("*.py"))
+    ours = {name for file in sources for name in re.findall(r"\nclass (\w+)", file.read_text())}
+    returned = set(re.findall(r"\w+", " ".join(re.findall(r"\) -> (.*)", python.reference()))))
+    assert "IngestSummary" in ours & returned
+    assert ours & returned <= set(dir(corpus))
 
 
 def test_the_readme_lists_every_page():

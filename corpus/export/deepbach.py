@@ -39,7 +39,7 @@ _HALF_NOTE = 2 * SIXTEENTHS
 
 
 class _Chorale(NamedTuple):
-    lines: sounding.Lines
+    lines: sounding.VoiceGrid
     ticks: Longs
     key: str
     tempo: int
@@ -103,7 +103,7 @@ def read_soprano(midi: str | os.PathLike[str] | bytes, vocabulary: ChoraleVocabu
     if chorale is None:
         raise CorpusError(f"a melody needs pitched notes, within {sounding.MAX_STEPS:,} sixteenths")
     pitches, onsets, first_step, lost = chorale.lines
-    top = sounding.Lines(pitches[:, :1], onsets[:, :1], first_step, lost[:1])
+    top = sounding.VoiceGrid(pitches[:, :1], onsets[:, :1], first_step, lost[:1])
     versions = _versions(chorale._replace(lines=top), _limits(vocabulary[:1]), True)
     if isinstance(versions, Skipped):
         raise CorpusError("the melody spans more than the export's sopranos; narrow it")

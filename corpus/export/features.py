@@ -1,24 +1,23 @@
 """The `features` kind: which registers and instruments sound in each stretch of seconds."""
 
 import os
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cache
 from pathlib import Path
+from typing import ClassVar
 
 import numpy as np
-from sqlalchemy import select
+from sqlalchemy import Connection, select
 
 from corpus.arrays import Floats, Ints, Longs
 from corpus.errors import CorpusError
 from corpus.export import sounding
-from corpus.export.kind import Batch, Column, Converter, Files, Kind, Row, Skipped
+from corpus.export.kind import Batch, Column, Converter, Facts, Files, Kind, Row, Skipped
 from corpus.export.manifest import checksum
-from corpus.ingest.labels import labels_by_song, read_labels
+from corpus.ingest.labels import Labels, labels_by_song, read_labels
 from corpus.midi.model import Performance
 from corpus.score.model import PITCH_COUNT
 from corpus.store.bulk import rows_where_in
-from corpus.store.database import Database
 from corpus.store.schema import paths
 
 _BLOCK_SEMITONES, _FAMILY_PROGRAMS = 4, 8
@@ -35,6 +34,7 @@ class Features(Kind):
     label_file: str | None = None
     # In the manifest, so that an export is not taken for current once the labels have changed.
     label_file_sha256: str | None = field(default=None, init=False)
+    _listed: ClassVar[Labels]  # that file's content. As a field, it would be in the manifest
 
     def __post_init__(self) -> None:
         if not _MIN_SECONDS <= self.seconds <= _MAX_SECONDS:
@@ -49,7 +49,7 @@ class Features(Kind):
         object.__setattr__(self, "seconds", float(self.seconds))
         if self.label_file:
             file = Path(self.label_file).expanduser()
-            read_labels(file)  # so that a mistake is reported before any work
+            object.__setattr__(self, "_listed", read_labels(file))
             object.__setattr__(self, "label_file", os.fspath(file))
             object.__setattr__(self, "label_file_sha256", checksum(file))
 
@@ -63,14 +63,18 @@ class Features(Kind):
             "pitch_classes": Column("float32", (12,)),
         }
 
+    def look_up(self, connection: Connection, song_ids: Sequence[int]) -> Facts:
+        """Each song's labels."""
+        if self.label_file:
+            return labels_by_song(connection, self._listed)[0]
+        return self._folder_labels(connection, song_ids)
+
     def converter(self, files: Files) -> Converter:
         sounding.warm_up()
-        find_labels = self._file_labels(self.label_file) if self.label_file else self._folder_labels
 
         def convert(batch: Batch) -> Iterator[list[Row] | Skipped]:
-            labels = find_labels(batch)
             for song, performance in zip(batch.songs, sounding.performances(batch), strict=True):
-                found = labels.get(song.id, set())
+                found = batch.facts.get(song.id, set())
                 if len(found) == 1:
                     yield self._rows(performance, *found)
                 else:
@@ -78,27 +82,16 @@ class Features(Kind):
 
         return convert
 
-    def _file_labels(self, file: str) -> Callable[[Batch], dict[int, set[str]]]:
-        listed = read_labels(file)
-
-        @cache
-        def match(database: Database) -> dict[int, set[str]]:
-            with database.read() as connection:
-                return labels_by_song(connection, listed)[0]
-
-        return lambda batch: match(batch.database)
-
-    def _folder_labels(self, batch: Batch) -> dict[int, set[str]]:
+    def _folder_labels(self, connection: Connection, song_ids: Sequence[int]) -> Facts:
         """Of each of a song's paths, the innermost folder, or the innermost that was named."""
         named = {name.casefold(): name for name in self.label_folders}
-        labels: dict[int, set[str]] = {song_id: set() for song_id in batch.song_ids}
-        with batch.database.read() as connection:
-            query = select(paths.c.source_id, paths.c.path)
-            for song_id, path in rows_where_in(connection, query, paths.c.source_id, [*labels]):
-                folders = path.replace("!/", "/").split("/")[1:-1]
-                if named:
-                    folders = [named[f.casefold()] for f in folders if f.casefold() in named]
-                labels[song_id].update(folders[-1:])
+        labels: dict[int, set[str]] = {song_id: set() for song_id in song_ids}
+        query = select(paths.c.source_id, paths.c.path)
+        for song_id, path in rows_where_in(connection, query, paths.c.source_id, song_ids):
+            folders = path.replace("!/", "/").split("/")[1:-1]
+            if named:
+                folders = [named[f.casefold()] for f in folders if f.casefold() in named]
+            labels[song_id].update(folders[-1:])
         return labels
 
     def _rows(self, performance: Performance, label: str) -> list[Row] | Skipped:

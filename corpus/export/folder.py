@@ -1,41 +1,10 @@
 """An export's folder. It gains whole splits, and no file but the manifest is ever replaced."""
 
-import fcntl
 import os
-import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from corpus.errors import CorpusError
 from corpus.export.manifest import MANIFEST, Checksums, Manifest, checksum
-from corpus.progress import Progress
-
-_STAGING = ".corpus-export-staging"
-
-
-@contextmanager
-def staging_in(folder: Path, progress: Progress) -> Iterator[Path]:
-    """Wait until the folder is ours alone, and give an empty hidden one inside it."""
-    if folder.exists() and not folder.is_dir():
-        raise CorpusError(f"{folder} is a file; give --out a folder")
-    folder.mkdir(parents=True, exist_ok=True)
-    staging, lock = folder / _STAGING, os.open(folder, os.O_RDONLY)
-    try:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            progress.say(f"Waiting for another export into {folder}.")
-            fcntl.flock(lock, fcntl.LOCK_EX)
-        with suppress(FileNotFoundError):
-            shutil.rmtree(staging)  # of an export that was killed
-        staging.mkdir()
-        try:
-            yield staging
-        finally:
-            shutil.rmtree(staging, ignore_errors=True)
-    finally:
-        os.close(lock)
 
 
 def is_whole(folder: Path, files: Checksums) -> bool:

@@ -1,8 +1,9 @@
 """What a kind of training set provides.
 
-A kind is a frozen dataclass that extends `Kind`, in a module of its own that `KINDS` names.
-Its fields are its settings: keywords of `Corpus.export`, recorded in the manifest. The export
-does the rest: selection, splits, worker processes, shuffling, containers and the manifest.
+A kind is a frozen dataclass that extends `Kind`, in a module of its own that `EXPORT_KINDS` names.
+Its fields are its settings: keywords of `Corpus.export`, typed in `ExportSettings` and recorded
+in the manifest. The export does the rest: selection, splits, worker processes, shuffling,
+containers and the manifest.
 """
 
 from abc import ABC, abstractmethod
@@ -12,13 +13,15 @@ from dataclasses import dataclass, field, fields
 from importlib import import_module
 from typing import Any, ClassVar, NamedTuple
 
+from sqlalchemy import Connection
+
 from corpus.errors import CorpusError, choice
 from corpus.export.selection import Song
 from corpus.progress import Progress
 from corpus.store.database import Database
 
 # The class of each kind, in the module of this package that has the kind's name.
-KINDS = {
+EXPORT_KINDS = {
     "tokens": "Tokens",
     "voices": "Voices",
     "deepbach": "DeepBach",
@@ -42,15 +45,21 @@ class Skipped(NamedTuple):
 
 Row = dict[str, Any]  # a value for each of the kind's columns
 Files = Mapping[str, bytes]  # by name, in the export's folder
+Facts = Mapping[int, Any]  # by song id
 
 
 @dataclass(frozen=True)
 class Batch:
-    """Songs of one split. `corpus.store.blobs` streams their sources and ids."""
+    """Songs of one split.
+
+    Read only their sources, which never change, and `stored_ids`. Other commands may be changing
+    the rest of the database, so what a kind needs of that comes as `facts`.
+    """
 
     database: Database
     split: str
     songs: Sequence[Song]
+    facts: Facts = field(default_factory=dict)  # from `Kind.look_up`
     counts: Counter[str] = field(default_factory=Counter)  # summed into the manifest
 
     @property
@@ -81,6 +90,10 @@ class Kind(ABC):
     def converter(self, files: Files) -> Converter:
         """Runs once, before workers fork: load what `fit` made, and warm any kernels."""
 
+    def look_up(self, connection: Connection, song_ids: Sequence[int]) -> Facts:
+        """Whatever else the rows need of the database. Runs in the transaction that chose them."""
+        return {}
+
     @property
     def learns(self) -> bool:
         """Whether `fit` needs the train split."""
@@ -96,8 +109,8 @@ class Kind(ABC):
 
 def make_kind(name: str, settings: Mapping[str, Any]) -> Kind:
     """A setting of None takes its default."""
-    choice("kind of export", name, KINDS)
-    kind_class = getattr(import_module(f"corpus.export.{name}"), KINDS[name])
+    choice("kind of export", name, EXPORT_KINDS)
+    kind_class = getattr(import_module(f"corpus.export.{name}"), EXPORT_KINDS[name])
     given = {key: value for key, value in settings.items() if value is not None}
     known = [each.name for each in fields(kind_class) if each.init]
     if unknown := [key for key in given if key not in known]:

@@ -17,6 +17,8 @@ Checksums = dict[str, str]  # SHA-256, by path within the export's folder
 
 @dataclass
 class Split:
+    """What a manifest records of one split."""
+
     fingerprint: str  # of the songs selected
     counts: dict[str, int]  # songs, notes, rows, and whatever the kind counts
     skipped: dict[str, int]  # songs, by reason
@@ -25,6 +27,8 @@ class Split:
 
 @dataclass
 class Manifest:
+    """An export's manifest.json."""
+
     tokenizer_version: str
     vocabulary_hash: str
     kind: str

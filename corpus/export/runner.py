@@ -8,14 +8,17 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from sqlalchemy import Connection
+
 from corpus.errors import CorpusError
 from corpus.export.containers import assemble
-from corpus.export.folder import is_whole, publish, seal, staging_in
-from corpus.export.kind import Batch, Files, Kind
+from corpus.export.folder import is_whole, publish, seal
+from corpus.export.kind import Batch, Facts, Files, Kind
 from corpus.export.manifest import MANIFEST, Checksums, Manifest, Split, vocabulary_hash
 from corpus.export.selection import Selection, fingerprint, select_songs, why_empty
 from corpus.export.shards import Written, all_columns, make_shard, plan_shards
-from corpus.index.runner import ensure_current
+from corpus.export.staging import staging_in
+from corpus.index.runner import ensure_current, read_current
 from corpus.ingest.pending import pending_count
 from corpus.pool import parallel_map
 from corpus.progress import Progress
@@ -26,6 +29,8 @@ from corpus.tokenizer import VERSION
 
 
 class Exported(NamedTuple):
+    """What an export's folder holds now, and what was added to it."""
+
     folder: Path
     manifest: Manifest
     written: list[str]  # splits
@@ -42,18 +47,7 @@ class Export:
     progress: Progress
 
     def run(self, where: SongFilter, one_per_family: bool) -> Exported:
-        with self.database.read() as connection:
-            if pending := pending_count(connection):
-                raise CorpusError(
-                    f"{pending:,} files are not tokenized yet; wait for their ingest, "
-                    "or finish it with `corpus ingest`"
-                )
-        ensure_current(self.database, self.jobs, self.progress)
-        with self.database.read() as connection:
-            selection = select_songs(connection, where, one_per_family)
-            if self.kind.learns and not selection.splits["train"]:
-                reason = why_empty(connection, SongFilter.parse(selection.filters, "train"))
-                raise CorpusError(f"there are no train songs to fit on: {reason}")
+        selection, facts = self._snapshot(where, one_per_family)
         manifest = self._new_manifest(selection, one_per_family)
         with staging_in(self.folder, self.progress) as staging:
             earlier = self._earlier_export(manifest, selection)
@@ -61,7 +55,9 @@ class Export:
             unchanged = [name for name in selection.wanted if self._holds(manifest, name)]
             missing = [name for name in selection.wanted if name not in unchanged]
             files, staged = self._shared_files(manifest, earlier, selection, staging)
-            splits = self._write_splits(selection, missing, files, staging) if missing else {}
+            splits = (
+                self._write_splits(selection, facts, missing, files, staging) if missing else {}
+            )
             for split in splits.values():
                 staged |= split.files
             joined = manifest.splits | splits
@@ -69,6 +65,20 @@ class Export:
             if staged:
                 publish(staging, staged, manifest, earlier)
         return Exported(self.folder, manifest, list(splits), unchanged)
+
+    def _snapshot(self, where: SongFilter, one_per_family: bool) -> tuple[Selection, Facts]:
+        """All that the export takes from tables that may change, as of one moment."""
+        with self.database.read() as connection:
+            _require_no_pending(connection)
+        ensure_current(self.database, self.jobs, self.progress)
+        with read_current(self.database) as connection:
+            _require_no_pending(connection)
+            selection = select_songs(connection, where, one_per_family)
+            if self.kind.learns and not selection.splits["train"]:
+                reason = why_empty(connection, SongFilter.parse(selection.filters, "train"))
+                raise CorpusError(f"there are no train songs to fit on: {reason}")
+            wanted = [song.id for name in selection.wanted for song in selection.splits[name]]
+            return selection, self.kind.look_up(connection, wanted)
 
     def _new_manifest(self, selection: Selection, one_per_family: bool) -> Manifest:
         columns = {name: column._asdict() for name, column in all_columns(self.kind).items()}
@@ -120,12 +130,12 @@ class Export:
         return files, dict(manifest.files)
 
     def _write_splits(
-        self, selection: Selection, names: list[str], files: Files, staging: Path
+        self, selection: Selection, facts: Facts, names: list[str], files: Files, staging: Path
     ) -> dict[str, Split]:
         """A split in which every song is skipped is left out, unless all are."""
         shards = [s for name in names for s in plan_shards(self.kind, name, selection.splits[name])]
         convert = self.kind.converter(files)
-        work = partial(make_shard, self.database, self.kind, convert, staging)
+        work = partial(make_shard, self.database, self.kind, convert, facts, staging)
         results: dict[str, list[Written]] = {name: [] for name in names}
         done, total = 0, sum(len(shard.songs) for shard in shards)
         for written, shard in zip(parallel_map(work, shards, self.jobs), shards, strict=True):
@@ -153,6 +163,14 @@ class Export:
             assemble(folder, self.kind.container, paths)
             files = seal(folder.parent, list(folder.iterdir()))
         return Split(songs_fingerprint, dict(counts), dict(skipped.most_common()), files)
+
+
+def _require_no_pending(connection: Connection) -> None:
+    if pending := pending_count(connection):
+        raise CorpusError(
+            f"{pending:,} files are not tokenized yet; wait for their ingest, "
+            "or finish it with `corpus ingest`"
+        )
 
 
 def _why_skipped(name: str, split: Split) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from corpus.export.containers import write_shard
-from corpus.export.kind import Batch, Column, Converter, Kind, Row, Skipped
+from corpus.export.kind import Batch, Column, Converter, Facts, Kind, Row, Skipped
 from corpus.export.selection import Song, shuffled
 from corpus.store.database import Database
 
@@ -42,9 +42,9 @@ def plan_shards(kind: Kind, split: str, songs: list[Song]) -> list[Shard]:
 
 
 def make_shard(
-    database: Database, kind: Kind, convert: Converter, staging: Path, shard: Shard
+    database: Database, kind: Kind, convert: Converter, facts: Facts, staging: Path, shard: Shard
 ) -> Written:
-    batch = Batch(database, shard.split, shard.songs)
+    batch = Batch(database, shard.split, shard.songs, facts)
     rows: list[Row] = []
     skipped = Counter[str]()
     counts = Counter(songs=0, notes=0, rows=0)

@@ -28,7 +28,7 @@ class Spans(NamedTuple):
     pitches: Ints
 
 
-class Lines(NamedTuple):
+class VoiceGrid(NamedTuple):
     """Steps by voices, from the first onset to the last release. The highest voice is first."""
 
     pitches: Ints  # or SILENCE
@@ -67,7 +67,7 @@ def barlines(written: Transcription, steps_per_quarter: int) -> Longs:
     return (scaled + STEPS_PER_QUARTER // 2) // STEPS_PER_QUARTER
 
 
-def to_lines(spans: Spans, roles: Ints) -> Lines | None:
+def to_lines(spans: Spans, roles: Ints) -> VoiceGrid | None:
     """Each pitched channel as one line, or None if that would take over MAX_STEPS.
 
     A note ends the one before it. Of those that start on one step, the highest is kept,
@@ -91,4 +91,4 @@ def to_lines(spans: Spans, roles: Ints) -> Lines | None:
     latest = np.maximum.accumulate(ranks)
     notes = order[latest]
     sounding = np.where((latest >= 0) & (steps < stops[notes]), pitches[notes], SILENCE)
-    return Lines(sounding, onsets, first_step, counts[voices] - onsets.sum(axis=0))
+    return VoiceGrid(sounding, onsets, first_step, counts[voices] - onsets.sum(axis=0))

@@ -16,10 +16,10 @@ from corpus.errors import CorpusError
 from corpus.export.bpe import MAX_SIZE, TOKENIZER, Vocabulary, fit_merges
 from corpus.export.kind import Batch, Column, Converter, Files, Kind, Row
 from corpus.export.selection import Song, shuffled
+from corpus.export.stored_ids import stored_ids
 from corpus.export.window import MIN_CONTEXT, Window
 from corpus.pool import parallel_map
 from corpus.progress import Progress
-from corpus.store.blobs import stream_ids
 from corpus.tokenizer import vocabulary as v
 from corpus.tokenizer.model import KINDS, known_kinds
 
@@ -77,7 +77,7 @@ class Tokens(Kind):
         cut = self._cutter(vocabulary, self.context) if self.context else None
 
         def convert(batch: Batch) -> Iterator[list[Row]]:
-            for song, stored in _stored_ids(batch):
+            for song, stored in stored_ids(batch):
                 windows = cut(song, stored) if cut else [self._whole(vocabulary, song, stored)]
                 split = {window.first_measure for window in windows if window.is_piece}
                 ids = sum(len(window.ids) for window in windows)
@@ -90,7 +90,7 @@ class Tokens(Kind):
         self._warm_up()
         progress.say("Fitting merges on the train split.")
         sample = replace(train, songs=shuffled(train.songs, self.seed)[:_SONGS_FOR_MERGES])
-        songs = (self._base_ids(song, stored) for song, stored in _stored_ids(sample))
+        songs = (self._base_ids(song, stored) for song, stored in stored_ids(sample))
         # The trainer starts threads and ignores Ctrl-C, so it gets a process of its own.
         [content] = parallel_map(partial(fit_merges, songs, size), [self.seed])
         return content
@@ -137,14 +137,3 @@ class Tokens(Kind):
 
             row["tokens"] = " ".join(to_words(vocabulary.expand(window.ids)))
         return row
-
-
-def _stored_ids(batch: Batch) -> Iterator[tuple[Song, Ids]]:
-    found = stream_ids(batch.database, batch.song_ids)
-    for song in batch.songs:
-        stored = next(found, None)
-        if stored is None or stored[0] != song.id:
-            raise CorpusError(
-                f"song {song.id} has no tokens; see `corpus verify`, and export again"
-            )
-        yield song, stored[1]

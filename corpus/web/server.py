@@ -8,7 +8,7 @@ import waitress
 from flask import Flask
 
 from corpus.analysis.patterns import KINDS
-from corpus.convert import decode
+from corpus.decoding import decode
 from corpus.errors import CorpusError
 from corpus.progress import Progress
 from corpus.store.database import Location

@@ -2,15 +2,15 @@ import hashlib
 import json
 import subprocess
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from itertools import pairwise
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
-from corpus import CorpusError, Sequences, decode
-from corpus.export.kind import KINDS, Column, Kind, Skipped
+from corpus import CorpusError, ExportSettings, Sequences, decode
+from corpus.export.kind import EXPORT_KINDS, Column, Kind, Skipped, make_kind
 from corpus.export.tokens import Tokens
 from corpus.ingest.discover import discover
 from corpus.ingest.register import register
@@ -191,7 +191,7 @@ class Grids(Kind):
 
 
 def test_a_kind_gives_arrays_and_skips_songs(small, tmp_path, monkeypatch):
-    monkeypatch.setitem(KINDS, "grids", "Grids")
+    monkeypatch.setitem(EXPORT_KINDS, "grids", "Grids")
     monkeypatch.setitem(sys.modules, "corpus.export.grids", SimpleNamespace(Grids=Grids))
     splits = small.export(tmp_path / "a", kind="grids", below=4).manifest.splits
     assert list(splits) == ["train", "validation"]
@@ -203,6 +203,11 @@ def test_a_kind_gives_arrays_and_skips_songs(small, tmp_path, monkeypatch):
         small.export(tmp_path / "b", kind="grids", below=0)
     with pytest.raises(CorpusError, match="grids exports have no context"):
         small.export(tmp_path / "b", kind="grids", context=512)
+
+
+def test_every_setting_of_a_kind_has_a_type():
+    settings = {f.name for name in EXPORT_KINDS for f in fields(make_kind(name, {})) if f.init}
+    assert settings == ExportSettings.__annotations__.keys()
 
 
 def test_an_unfinished_ingest_is_not_exported_in_part(small, out):

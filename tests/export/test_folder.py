@@ -3,13 +3,14 @@ import resource
 import signal
 from pathlib import Path
 
+import psutil
 import pytest
 
 from corpus import CorpusError
-from corpus.export.folder import staging_in
+from corpus.export.staging import staging_in
 from corpus.progress import SILENT
 from corpus.tokenizer import vocabulary as v
-from tests.corpora import run, start
+from tests.corpora import run, start, write_files
 from tests.export.exports import change, files_of
 
 
@@ -132,6 +133,25 @@ def test_two_exports_into_one_folder_take_turns(small, out, complete):
     for command in commands:
         command.communicate()
         assert command.returncode == 0
+    assert files_of(out) == complete
+
+
+def test_exports_over_a_network_never_share_a_folder(small, out, tmp_path, complete, monkeypatch):
+    def mount_as(kind):
+        write_files(tmp_path, {"self/mounts": f"server:/ {out} {kind} rw 0 0\n".encode()})
+        write_files(tmp_path, {"filesystems": b""})
+        monkeypatch.setattr(psutil, "PROCFS_PATH", str(tmp_path))
+
+    for theirs, ours in [("nfs4", "nfs4"), ("nfs4", "ext4"), ("ext4", "nfs4")]:
+        mount_as(theirs)
+        with staging_in(out, SILENT) as staging:
+            (staging / "shard").write_text("half made")
+            before = files_of(out)
+            mount_as(ours)
+            with pytest.raises(CorpusError, match="perhaps on another machine"):
+                small.export(out)
+            assert files_of(out) == before
+    small.export(out)
     assert files_of(out) == complete
 
 
