@@ -11,8 +11,6 @@ import click
 import numpy as np
 
 from benchmarks.fitting.songs import (
-    BASS_NAME,
-    MELODY_NAME,
     delayed,
     jittered,
     parts_named,
@@ -23,6 +21,7 @@ from benchmarks.fitting.songs import (
 from benchmarks.onsets import compare
 from corpus.midi.model import Performance
 from corpus.midi.writer import write_midi
+from corpus.score.instruments import BASS_NAME, MELODY_NAME
 from corpus.score.model import BASS, MELODY, Transcription
 from corpus.score.perform import perform
 from corpus.score.transcribe import transcribe

@@ -5,20 +5,22 @@
 The labels are the files' own barlines, which are right in most files.
 """
 
-import sys
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 
+import click
 import numpy as np
 
+from benchmarks.fitting.choices import Choice, fit, save
 from benchmarks.fitting.songs import read_songs, some_chorales
-from benchmarks.fitting.training import Choice, fit, save
+from benchmarks.fitting.training import FOLDER, Schedule, training_options
 from corpus.kernel import kernel
 from corpus.midi.model import Performance
 from corpus.score.barlines import LEAST_GRID_FIT, describe_downbeats, doubtful_meter
 from corpus.score.excerpt import excerpt
 from corpus.score.model import Score
+from corpus.score.network import weights_path
 from corpus.score.transcribe import transcribe
 
 _doubtful_meter, _describe_downbeats = map(kernel, (doubtful_meter, describe_downbeats))
@@ -45,17 +47,21 @@ def choices_of(performance: Performance, random: np.random.Generator) -> Iterato
         yield choice_of(excerpt(score, start, start + length, channels)[0], 0.5)
 
 
-def main(lakh: str, chorales: str) -> None:
-    random = np.random.default_rng(0)
-    songs = (performance for _, performance in read_songs(Path(lakh), held_out=False))
+@click.command(help=__doc__)
+@click.argument("lakh", type=FOLDER)
+@click.argument("chorales", type=FOLDER)
+@training_options(weights_path("barlines"), steps=9_000)
+def main(lakh: Path, chorales: Path, out: Path, steps: int, seed: int) -> None:
+    random = np.random.default_rng(seed)
+    songs = (performance for _, performance in read_songs(lakh, held_out=False))
     choices = [
         choice
-        for performance in chain(songs, 2 * some_chorales(Path(chorales)))
+        for performance in chain(songs, 2 * some_chorales(chorales))
         for choice in choices_of(performance, random)
         if choice
     ]
-    save(fit(choices, units=24, epochs=30, decay=0.5, noise=0.2), "barlines")
+    save(fit(choices, units=24, noise=0.2, schedule=Schedule(steps, decay=0.5, seed=seed)), out)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()

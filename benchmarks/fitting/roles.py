@@ -5,15 +5,14 @@
 The labels are the names that the files' authors gave their tracks, and a chorale's outer voices.
 """
 
-import re
-import sys
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 
-import numba
+import click
 import numpy as np
 
+from benchmarks.fitting.choices import Choice, fit, save
 from benchmarks.fitting.songs import (
     keep_notes,
     note_parts,
@@ -24,46 +23,36 @@ from benchmarks.fitting.songs import (
     with_notes,
     with_parts,
 )
-from benchmarks.fitting.training import Choice, fit, save
+from benchmarks.fitting.training import FOLDER, Schedule, training_options
+from corpus.arrays import Bools
 from corpus.midi.model import Performance
-from corpus.score.measures import lay_measures
-from corpus.score.roles import MIDI_CHANNELS, describe_voices
-from corpus.score.transcribe import Playing, hear, playing_of
-
-BASS_NAME = re.compile(r"bass(?!s?o?on|\W*(dr|lead))", re.IGNORECASE)
-MELODY_NAME = re.compile(
-    r"^(?!.*(back|bg|harm|counter|echo|[2-9]))"
-    r".*(melod(?!ic)|vocal|^canto( all)?$|lead\W*vo|^vo(ice|x|ce)( line)?$)",
-    re.IGNORECASE,
-)
-NAMES = BASS_NAME, MELODY_NAME
+from corpus.score.instruments import NO_ROLE, named_role
+from corpus.score.network import weights_path
+from corpus.score.role_features import MIDI_CHANNELS
+from corpus.score.roles import RATED_ROLES
+from corpus.score.transcribe import role_inputs
 
 
-@numba.njit
-def _describe(playing: Playing) -> tuple[np.ndarray, np.ndarray]:
-    measures = lay_measures(playing.meters, playing.ticks_per_quarter, playing.notes)
-    voices, _, habits = hear(playing, measures)
-    return voices.first_parts, describe_voices(voices.instruments, voices.kit, habits)
+def labels_of(performance: Performance) -> Bools:
+    """For each pitched part and each of the network's outputs, whether its name speaks for it."""
+    named = [named_role(part.name) for part in performance.parts if not part.is_drum]
+    return np.equal.outer(named, RATED_ROLES)
 
 
 def choice_of(performance: Performance, known: np.ndarray, channels: bool = True) -> Choice | None:
-    first_parts, features = _describe(playing_of(performance))
-    parts = [performance.parts[place] for place in first_parts]
-    pitched = [not part.is_drum for part in parts]
-    if not any(pitched):
+    rows, labels = role_inputs(performance), labels_of(performance)
+    if not len(rows):
         return None
-    rows = features[pitched]
     if not channels:
         rows[:, MIDI_CHANNELS:] = 0
-    named = np.array([[bool(name.search(part.name)) for name in NAMES] for part in parts])[pitched]
-    answers = named / np.maximum(named.sum(axis=0), 1)
+    answers = labels / np.maximum(labels.sum(axis=0), 1)
     return Choice(rows, answers.astype(np.float32), known.astype(np.float32))
 
 
 def reduced(performance: Performance, random: np.random.Generator) -> Performance:
     """A plainer song, like a sketch: fewer parts or bars, one sound, one velocity."""
     parts = performance.parts
-    named = np.array([any(name.search(part.name) for name in NAMES) for part in parts])
+    named = np.array([named_role(part.name) != NO_ROLE for part in parts])
     share = random.choice([0.0, 0.3, 0.6, 1.0])
     wanted = (random.random(len(parts)) < np.where(named, 0.8, share))[note_parts(performance)]
     if random.random() < 0.5:
@@ -80,10 +69,12 @@ def reduced(performance: Performance, random: np.random.Generator) -> Performanc
 
 
 def choices_of(performance: Performance, random: np.random.Generator) -> Iterator[Choice | None]:
-    pitched = [part for part in performance.parts if not part.is_drum]
-    counts = np.array([sum(bool(name.search(part.name)) for part in pitched) for name in NAMES])
-    known = (counts > 0) & (counts <= 2) & (counts < len(pitched))
-    for _ in range(4 if known[1] else int(known[0])):
+    """A song whose melody is named is shown four times, since those are few."""
+    labels = labels_of(performance)
+    counts = labels.sum(axis=0)
+    known = (counts > 0) & (counts <= 2) & (counts < len(labels))
+    knows_bass, knows_melody = known
+    for _ in range(4 if knows_melody else int(knows_bass)):
         moved = transposed(performance, random.integers(-5, 6))
         yield choice_of(moved, known, random.random() < 0.7)
         yield choice_of(reduced(moved, random), known / 2, channels=False)
@@ -100,17 +91,21 @@ def named_chorales(folder: Path) -> Iterator[Performance]:
             yield chorale._replace(parts=tuple(part._replace(name=name) for part, name in parts))
 
 
-def main(lakh: str, chorales: str) -> None:
-    random = np.random.default_rng(0)
-    songs = (performance for _, performance in read_songs(Path(lakh), held_out=False))
+@click.command(help=__doc__)
+@click.argument("lakh", type=FOLDER)
+@click.argument("chorales", type=FOLDER)
+@training_options(weights_path("roles"), steps=6_000)
+def main(lakh: Path, chorales: Path, out: Path, steps: int, seed: int) -> None:
+    random = np.random.default_rng(seed)
+    songs = (performance for _, performance in read_songs(lakh, held_out=False))
     choices = [
         choice
-        for performance in chain(songs, named_chorales(Path(chorales)))
+        for performance in chain(songs, named_chorales(chorales))
         for choice in choices_of(performance, random)
         if choice
     ]
-    save(fit(choices, units=32, epochs=25, decay=1.0, noise=0.15), "roles")
+    save(fit(choices, units=32, noise=0.15, schedule=Schedule(steps, decay=1.0, seed=seed)), out)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()

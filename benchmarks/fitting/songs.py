@@ -13,9 +13,6 @@ from corpus.midi.model import Notes, Performance
 from corpus.midi.reader import read_midi
 from corpus.score.transcribe import transcribe
 
-MELODY_NAME = re.compile(r"melod(?!ic)|vocal", re.IGNORECASE)
-BASS_NAME = re.compile(r"bass(?!oon|\W*dr)", re.IGNORECASE)
-
 
 def is_held_out(path: Path) -> bool:
     """A quarter of the artists, whose folders hold their songs, are never fitted or tuned on."""
@@ -39,11 +36,11 @@ def some_chorales(folder: Path) -> list[Performance]:
     return [performance for _, performance in read_songs(folder, held_out=None)][::4]
 
 
-def parts_named(performance: Performance, name: re.Pattern[str]) -> list[int]:
+def parts_named(performance: Performance, pattern: str) -> list[int]:
     return [
         index
         for index, part in enumerate(performance.parts)
-        if not part.is_drum and name.search(part.name)
+        if not part.is_drum and re.search(pattern, part.name, re.IGNORECASE)
     ]
 
 

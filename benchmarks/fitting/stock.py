@@ -1,11 +1,12 @@
 """List the stock figures: python -m benchmarks.fitting.stock LAKH_FOLDER
 
-Run this after any change to how shingles are hashed. It rewrites corpus/index/stock.npz.
+Run this after any change to shingles, or to how songs are heard. It rewrites
+corpus/index/stock.npz. The figures are counted, so nothing is trained or drawn at random.
 """
 
-import sys
 from pathlib import Path
 
+import click
 import numpy as np
 
 from benchmarks.families import is_held_out, title_label
@@ -17,7 +18,10 @@ from corpus.score.transcribe import transcribe
 LEAST_TITLES = 8
 
 
-def main(folder: Path) -> None:
+@click.command(help=__doc__)
+@click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.option("--out", type=click.Path(dir_okay=False, path_type=Path), default=STOCK_FILE)
+def main(folder: Path, out: Path) -> None:
     stock = np.zeros(1 << STOCK_BITS, np.bool_)
     none = np.packbits(stock)
     titles: dict[str, int] = {}
@@ -29,9 +33,9 @@ def main(folder: Path) -> None:
             uses.append(hashes << 32 | titles.setdefault(title_label(path), len(titles)))
     hashes, counts = np.unique(np.unique(np.concatenate(uses)) >> 32, return_counts=True)
     stock[hashes[counts >= LEAST_TITLES] >> 32 - TAG_BITS - STOCK_BITS] = True
-    np.savez_compressed(STOCK_FILE, bits=np.packbits(stock))
+    np.savez_compressed(out, bits=np.packbits(stock))
     print(f"{stock.sum():,} figures occur under {LEAST_TITLES} or more of {len(titles):,} titles")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main()

@@ -1,61 +1,76 @@
-"""Fit a network to pick the right row out of each group of rows."""
+"""The training loop that all fitted models share, and the options of their scripts."""
 
-import json
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NamedTuple, TypeVar
 
-import numpy as np
+import click
+import torch
 
-from corpus.score.network import WEIGHT_SCALE, Network, Singles, weights_path
+Model = TypeVar("Model", bound=torch.nn.Module)
+Example = TypeVar("Example")
 
-BATCH = 64
-
-
-class Choice(NamedTuple):
-    rows: Singles  # candidate by feature
-    answers: Singles  # candidate by output: the right ones share 1; all 0 if none is right
-    weights: Singles  # per output; 0 where the answer is unknown
-
-
-def fit(choices: list[Choice], units: int, epochs: int, decay: float, noise: float) -> Network:
-    """AdamW on the cross-entropy of a softmax, in which "none of them" has odds 0."""
-    random = np.random.default_rng(0)
-    centre = np.concatenate([choice.rows for choice in choices[::10]]).mean(axis=0)
-    inputs, outputs = len(centre), len(choices[0].weights)
-    layers = [
-        random.standard_normal(shape, np.float32) * scale
-        for shape, scale in (((inputs, units), 0.05), (units, 0.0), ((outputs, units), 0.1))
-    ]
-    means, squares = ([np.zeros_like(layer) for layer in layers] for _ in range(2))
-    steps = epochs * (len(choices) // BATCH)
-    for step in range(steps):
-        batch = [choices[index] for index in random.integers(len(choices), size=BATCH)]
-        rows, answers, weights = (np.concatenate(column) for column in zip(*batch, strict=True))
-        rows = (rows - centre) * (random.random(rows.shape, np.float32) > noise) / (1 - noise)
-        sizes = np.array([len(choice.rows) for choice in batch])
-        slopes = _slopes(Network(*layers), rows, answers, weights.reshape(BATCH, -1), sizes)
-        rate = 0.004 * min(step / 100, 1 - step / steps)
-        for layer, slope, mean, square in zip(layers, slopes, means, squares, strict=True):
-            mean += 0.1 * (slope - mean)
-            square += 0.01 * (slope**2 - square)
-            layer -= rate * (mean / (np.sqrt(square) + 1e-6) + decay * layer)
-    return Network(layers[0], layers[1] - centre @ layers[0], layers[2])
+FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+_WARM_UP_STEPS = 100
+_REPORTS = 10
 
 
-def _slopes(
-    network: Network, rows: Singles, answers: Singles, weights: Singles, sizes: np.ndarray
-) -> list[Singles]:
-    units = np.maximum(rows @ network.hidden + network.biases, 0)
-    odds = np.exp(np.minimum(units @ network.outputs.T, 40))
-    totals = 1 + np.add.reduceat(odds, sizes.cumsum() - sizes)
-    errors = (odds / totals.repeat(sizes, axis=0) - answers) * weights.repeat(sizes, axis=0) / BATCH
-    unit_errors = errors @ network.outputs * (units > 0)
-    return [rows.T @ unit_errors, unit_errors.sum(axis=0), errors.T @ units]
+class Schedule(NamedTuple):
+    steps: int
+    batch_size: int = 64
+    rate: float = 0.004  # at its peak
+    decay: float = 0.01  # of the weights
+    seed: int = 0
 
 
-def save(network: Network, name: str) -> None:
-    layers = {
-        key: np.rint(layer * WEIGHT_SCALE).astype(int).tolist()
-        for key, layer in network._asdict().items()
-    }
-    text = json.dumps(layers, separators=(",", ":")).replace("],", "],\n")
-    weights_path(name).write_text(text + "\n")
+def train(
+    make_model: Callable[[], Model],
+    examples: Sequence[Example],
+    loss_of: Callable[[Model, list[Example]], torch.Tensor],
+    schedule: Schedule,
+) -> Model:
+    """AdamW on random batches, at a rate that warms up and then falls to 0. Losses go to stderr.
+
+    The seed covers all that PyTorch draws, in `make_model` and `loss_of` too. So the same examples
+    give the same model, unless the processor or PyTorch's version rounds its sums differently.
+    """
+    if not examples:
+        raise click.ClickException("there are no labelled examples to fit on")
+    steps, batch_size, rate, decay, seed = schedule
+    torch.set_num_threads(1)  # the order of a sum depends on the number of threads
+    torch.manual_seed(seed)
+    model = make_model()
+    optimizer = torch.optim.AdamW(model.parameters(), rate, (0.9, 0.99), 1e-6, decay)
+    warm_up = min(_WARM_UP_STEPS, steps / 10)
+    rates = torch.optim.lr_scheduler.LambdaLR(
+        optimizer, lambda step: min((step + 1) / warm_up, 1 - step / steps)
+    )
+    losses = []
+    for step in range(1, steps + 1):
+        batch = [examples[place] for place in torch.randint(len(examples), (batch_size,)).tolist()]
+        loss = loss_of(model, batch)
+        optimizer.zero_grad()
+        loss.backward()
+        optimizer.step()
+        rates.step()
+        losses.append(loss.item())
+        if step * _REPORTS % steps < _REPORTS:
+            click.echo(f"step {step:,}: loss {sum(losses) / len(losses):.4f}", err=True)
+            losses.clear()
+    return model.eval()
+
+
+def training_options(out: Path, steps: int) -> Callable[[Callable], Callable]:
+    """Give a command --out, --steps and --seed. The defaults are those of the shipped file."""
+    options = (
+        click.option("--out", type=click.Path(dir_okay=False, path_type=Path), default=out),
+        click.option("--steps", type=click.IntRange(1), default=steps, show_default=True),
+        click.option("--seed", type=click.IntRange(0), default=0, show_default=True),
+    )
+
+    def decorate(command: Callable) -> Callable:
+        for option in options:
+            command = option(command)
+        return command
+
+    return decorate

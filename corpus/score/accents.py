@@ -8,6 +8,8 @@ from corpus.kernel.arrays import fill, zeros
 from corpus.score.model import DRUMS, PITCH_COUNT, Score
 
 EIGHTH = 12  # steps
+_SIXTEENTH = EIGHTH // 2  # an onset here is on neither of its neighbouring eighths
+_PITCH_CLASSES = 12
 
 (
     _KICK,
@@ -34,7 +36,7 @@ EIGHTH = 12  # steps
     _TUTTI_ENTRY,
     _FIRST,
     _LAST,
-    KINDS,
+    ACCENT_KIND_COUNT,
 ) = range(25)
 
 _DRUM_KINDS = np.full(PITCH_COUNT, _PERCUSSION)
@@ -50,8 +52,8 @@ _NEVER = -(2**20)
 def count_accents(score: Score, measure_count: int) -> Floats:
     """Kinds of accent by eighths of the measure, in the first measures, which are of one length."""
     eighths = int(score.measure_steps[0]) // EIGHTH
-    accents = zeros((KINDS, eighths), np.float64)
-    size, last_heard = measure_count * eighths + 2, np.empty(PITCH_COUNT + 12, np.int64)
+    accents = zeros((ACCENT_KIND_COUNT, eighths), np.float64)
+    size, last_heard = measure_count * eighths + 2, np.empty(PITCH_COUNT + _PITCH_CLASSES, np.int64)
     fill(last_heard, _NEVER)
     _count(
         score.cell_starts[: measure_count * len(score.roles) + 1],
@@ -61,7 +63,7 @@ def count_accents(score: Score, measure_count: int) -> Floats:
         int(score.roles[0] == DRUMS),
         last_heard,
         zeros(size, np.int32),
-        zeros((size, 12), np.int32),
+        zeros((size, _PITCH_CLASSES), np.int32),
         accents,
     )
     return accents
@@ -91,7 +93,8 @@ def _count(
 
 @subkernel
 def _eighth(step: int) -> int:
-    return (step + 3) // EIGHTH
+    """The eighth that a step falls in, or that it anticipates by a 32nd at most."""
+    return (step + EIGHTH // 4) // EIGHTH
 
 
 @subkernel
@@ -111,7 +114,7 @@ def _count_drums(
             place, pitch = _eighth(steps[onset]), pitches[onset]
             time = measure * eighths + place
             place *= place < eighths
-            accents[_DRUM_KINDS[pitch], place] += steps[onset] % EIGHTH != 6
+            accents[_DRUM_KINDS[pitch], place] += steps[onset] % EIGHTH != _SIXTEENTH
             if time - last_heard[pitch] > 2 * eighths and _DRUM_KINDS[pitch] != _TOM:
                 accents[_DRUM_ENTRY, place] += 1
                 entries[time] += 1
@@ -138,9 +141,9 @@ def _count_pitched(
             time = measure * eighths + place
             place *= place < eighths
             while onset < stop and steps[onset] == step:
-                chroma[time + 1, pitches[onset] % 12] += 1
+                chroma[time + 1, pitches[onset] % _PITCH_CLASSES] += 1
                 onset += 1
-            accents[_ONSET, place] += step % EIGHTH != 6
+            accents[_ONSET, place] += step % EIGHTH != _SIXTEENTH
             accents[_CHORD, place] += onset - first > 2
             gap = time - last_time
             if gap >= 3:
@@ -166,11 +169,11 @@ def _count_bass(
         for onset in range(cell_starts[measure * stride], cell_starts[measure * stride + 1]):
             if steps[onset] == last_step:
                 continue
-            last_step, pitch_class = steps[onset], pitches[onset] % 12
+            last_step, pitch_class = steps[onset], pitches[onset] % _PITCH_CLASSES
             place = _eighth(last_step)
             time = measure * eighths + place
             place *= place < eighths
-            accents[_BASS_ONSET, place] += last_step % EIGHTH != 6
+            accents[_BASS_ONSET, place] += last_step % EIGHTH != _SIXTEENTH
             accents[_BASS_MOVE, place] += pitch_class != last_class
             accents[_BASS_NEW_NOTE, place] += time - last_heard[pitch_class] > eighths
             accents[_BASS_HOLD, last_place] += min(time - last_time, eighths) * (last_class >= 0)
@@ -183,7 +186,7 @@ def _count_changes(chroma: Ints, entries: Ints, accents: Floats) -> None:
     """Changes of harmony, and voices that enter together."""
     eighths = accents.shape[1]
     for time in range(1, len(chroma)):
-        for lane in range(12):
+        for lane in range(_PITCH_CLASSES):
             chroma[time, lane] += chroma[time - 1, lane]
     started = False
     for time in range(len(chroma) - 1):
@@ -201,7 +204,7 @@ def _change(chroma: Ints, time: int, reach: int) -> float:
     """How unlike the pitch classes are before and after a time, given their running totals."""
     start, stop = max(time - reach, 0), min(time + reach, len(chroma) - 1)
     product = before_squares = after_squares = 0
-    for lane in range(12):
+    for lane in range(_PITCH_CLASSES):
         before = chroma[time, lane] - chroma[start, lane]
         after = chroma[stop, lane] - chroma[time, lane]
         product += before * after

@@ -6,18 +6,25 @@ from corpus.arrays import Ints
 from corpus.kernel import allocating, subkernel
 from corpus.kernel.arrays import zeros
 from corpus.limits import MAX_MEASURES
-from corpus.score.accents import EIGHTH, KINDS, count_accents
+from corpus.score.accents import ACCENT_KIND_COUNT, EIGHTH, count_accents
 from corpus.score.measures import Measures
-from corpus.score.model import Score
+from corpus.score.model import STEPS_PER_WHOLE, Score
 from corpus.score.network import Network, Singles, evaluate
 
-METERS = np.array([(4, 4), (2, 2), (3, 4), (2, 4), (6, 8), (12, 8)])
-_VIEW = 8  # eighths around a candidate downbeat
-FEATURE_COUNT = KINDS * _VIEW + len(METERS)
+METERS = ((4, 4), (2, 2), (3, 4), (2, 4), (6, 8), (12, 8))
+
+# A candidate downbeat sees the accents on eight eighths: itself and the three after it, the one
+# half a measure away, and the three before it. Its last features say which meter the song is in.
+_OPPOSITE_VIEW = 4
+_VIEW_COUNT = 8
+_METER_FEATURES = _VIEW_COUNT * ACCENT_KIND_COUNT
+FEATURE_COUNT = _METER_FEATURES + len(METERS)
+_PRIOR_ACCENTS = 2.0  # added to each total, since a few accents say less than many
+
 LEAST_GRID_FIT = 0.3  # below this, the music's measures are not as long as the file's
 _LEAST_MEASURES = 4
 _OPENING = 16  # measures that settle most songs, at a fraction of the cost
-_BEYOND_DOUBT = 4.0
+_BEYOND_DOUBT = 4.0  # the lead in log odds at which the rest of the song is not read
 _MARGIN = 2.0  # the log odds by which another downbeat must beat the file's
 
 
@@ -59,9 +66,9 @@ def doubtful_meter(score: Score) -> int:
     numerator, denominator = score.numerators[0], score.denominators[0]
     is_plain = _LEAST_MEASURES <= len(score.measure_steps) < MAX_MEASURES
     for length in score.measure_steps:
-        is_plain &= length == 8 * EIGHTH * numerator // denominator
+        is_plain &= length == STEPS_PER_WHOLE * numerator // denominator
     for place in range(len(METERS)):
-        if is_plain and METERS[place, 0] == numerator and METERS[place, 1] == denominator:
+        if is_plain and METERS[place] == (numerator, denominator):
             return place
     return -1
 
@@ -90,17 +97,25 @@ def describe_downbeats(score: Score, measure_count: int, meter: int) -> Singles:
     accents = count_accents(score, measure_count)
     eighths = accents.shape[1]
     features = zeros((eighths, FEATURE_COUNT), np.float32)
-    for kind in range(KINDS):
-        total = 2.0  # a few accents say less than many
+    for kind in range(ACCENT_KIND_COUNT):
+        total = _PRIOR_ACCENTS
         for place in range(eighths):
             total += accents[kind, place]
         for place in range(eighths):
             accents[kind, place] = np.sqrt(eighths * accents[kind, place] / total)
     for candidate in range(eighths):
-        for view in range(_VIEW):
-            offset = view if view < 4 else eighths // 2 if view == 4 else eighths + view - _VIEW
-            place = (candidate + offset) % eighths
-            for kind in range(KINDS):
-                features[candidate, view * KINDS + kind] = accents[kind, place]
-        features[candidate, KINDS * _VIEW + meter] = 1
+        for view in range(_VIEW_COUNT):
+            place = (candidate + _eighths_ahead(view, eighths)) % eighths
+            for kind in range(ACCENT_KIND_COUNT):
+                features[candidate, view * ACCENT_KIND_COUNT + kind] = accents[kind, place]
+        features[candidate, _METER_FEATURES + meter] = 1
     return features
+
+
+@subkernel
+def _eighths_ahead(view: int, eighths: int) -> int:
+    if view < _OPPOSITE_VIEW:
+        return view
+    if view == _OPPOSITE_VIEW:
+        return eighths // 2
+    return eighths - (_VIEW_COUNT - view)

@@ -38,13 +38,16 @@ _GAP_KINDS = np.searchsorted([4, 9, 18, 30, 60, 108], np.arange(110))
 PITCH_STEPS = GAPS + 7  # how long each pitch sounds
 _COLUMNS = PITCH_STEPS + PITCH_COUNT
 
+# The columns of a chord: its time, its top note, and when the voice falls silent after it.
+_TIME, _TOP, _END, _CHORD_COLUMNS = range(4)
+
 
 @allocating
 def count_habits(notes: Notes, kit: int, times: Ints, ticks_per_quarter: int) -> Longs:
     """A row per voice. That of the drums holds only NOTES, FIRST_TIME and LAST_TIME."""
     habits = zeros((len(notes.part_starts) - 1, _COLUMNS), np.int64)
     columns = times, notes.pitches, notes.velocities, notes.duration_ticks
-    chords = np.empty((len(times) + 1, 3), np.int32)
+    chords = np.empty((len(times) + 1, _CHORD_COLUMNS), np.int32)
     _count(notes.part_starts, *columns, kit, STEPS_PER_QUARTER / ticks_per_quarter, chords, habits)
     return habits
 
@@ -81,7 +84,7 @@ def _count_notes(
     chords: Ints,
     row: Longs,
 ) -> None:
-    """Also list the chords: the time of each, its top note, and when the voice falls silent."""
+    """Also list the chords."""
     total = squares = loudness = sounding = top = end = 0
     chord = last_time = -1
     for note in range(len(times)):
@@ -92,8 +95,8 @@ def _count_notes(
         row[PITCH_STEPS + pitch] += length
         chord += time != last_time
         top, end, last_time = max(top * (time == last_time), pitch), max(end, time + length), time
-        chords[chord, 0], chords[chord, 1], chords[chord, 2] = time, top, end
-    chords[chord + 1, 0] = last_time + STEPS_PER_WHOLE
+        chords[chord, _TIME], chords[chord, _TOP], chords[chord, _END] = time, top, end
+    chords[chord + 1, _TIME] = last_time + STEPS_PER_WHOLE
     row[CHORD_COUNT], row[VELOCITY_SUM], row[SOUNDING] = chord + 1, loudness, sounding
     row[PITCH_SUM], row[PITCH_SQUARES] = total, squares
 
@@ -102,10 +105,10 @@ def _count_notes(
 def _count_chords(chords: Ints, row: Longs) -> None:
     """Follow the voice's rhythm and its top line."""
     last_end = last_gap = rhythm = last_rhythm = older_rhythm = rhythms_seen = bar_chords = 0
-    last_top = older_top = chords[0, 1]
+    last_top = older_top = chords[0, _TOP]
     for chord in range(row[CHORD_COUNT]):
-        time, top, end = chords[chord, 0], chords[chord, 1], chords[chord, 2]
-        following = chords[chord + 1, 0]
+        time, top, end = chords[chord, _TIME], chords[chord, _TOP], chords[chord, _END]
+        following = chords[chord + 1, _TIME]
         gap, step = following - time, max(time, 0) % STEPS_PER_WHOLE
         row[BUSY] += end - max(time, last_end)
         row[OVERLAPS] += end > following + 6

@@ -22,7 +22,7 @@ _KEYS = [
     *(f"{tonic} major" for tonic in "C Db D Eb E F F# G Ab A Bb B".split()),  # noqa: SIM905
     *(f"{tonic} minor" for tonic in "C C# D Eb E F F# G G# A Bb B".split()),  # noqa: SIM905
 ]
-# How much of the time each degree sounds, in major and in minor.
+# Roughly what percentage of the time each degree sounds, in major and in minor. Not fitted.
 _PROFILES = np.array(
     [[22, 1, 13, 1, 15, 11, 1, 19, 1, 10, 2, 7], [22, 1, 10, 14, 1, 11, 1, 19, 8, 2, 9, 3]]
 )

@@ -13,11 +13,13 @@ from corpus.score.barlines import LEAST_GRID_FIT, find_pickup, with_pickup
 from corpus.score.build import fill_cells
 from corpus.score.clock import last_onset, prevailing_tempo
 from corpus.score.habits import count_habits
+from corpus.score.instruments import PROGRAM, list_instruments
 from corpus.score.measures import CAPACITY, Measures, lay_measures
 from corpus.score.model import ChannelOrigin, Score, Transcription
-from corpus.score.network import Network, load_network
+from corpus.score.network import Network, Singles, load_network
 from corpus.score.quantize import Quantized, quantize
-from corpus.score.roles import PROGRAM, assign_roles, list_instruments
+from corpus.score.role_features import describe_voices
+from corpus.score.roles import assign_roles
 from corpus.score.traits import Findings, as_traits, examine
 from corpus.score.voices import Voices, merge_drums
 
@@ -32,17 +34,17 @@ class Playing(NamedTuple):
     meters: Meters
 
 
+# The score, each channel's first part and shift, each part's channel, traits, and voices' features.
+_Hearing = tuple[Score, Ints, Floats, Ints, Findings, Singles]
+
+
 def transcribe(performance: Performance, keep_barlines: bool = False) -> Transcription:
     """Quantize a performance, and lay it out in measures and channels.
 
     With `keep_barlines` they stay the file's, even if the music is shifted against them.
     Raises RejectedFile if it has too many measures.
     """
-    networks = load_network("roles"), load_network("barlines")
-    result = _transcribe(playing_of(performance), *networks, keep_barlines)
-    if result is None or result[0].measure_count > MAX_MEASURES:
-        raise RejectedFile(f"more than {MAX_MEASURES:,} measures")
-    score, channel_parts, shifts, part_channels, findings = result
+    score, channel_parts, shifts, part_channels, findings, _ = _hearing(performance, keep_barlines)
     parts = map(performance.parts.__getitem__, channel_parts.tolist())
     origins = [
         ChannelOrigin(part.track, part.port, part.midi_channel, part.name, shift)
@@ -51,24 +53,33 @@ def transcribe(performance: Performance, keep_barlines: bool = False) -> Transcr
     return Transcription(score, tuple(origins), part_channels, as_traits(findings))
 
 
-def playing_of(performance: Performance) -> Playing:
+def role_inputs(performance: Performance) -> Singles:
+    """What the network of roles is shown: a row for each pitched part. It is fitted on these."""
+    features = _hearing(performance, keep_barlines=True)[-1]
+    kit = [place for place, part in enumerate(performance.parts) if part.is_drum][:1]
+    return np.delete(features, kit, axis=0)
+
+
+def _hearing(performance: Performance, keep_barlines: bool) -> _Hearing:
     resolution, parts, notes, tempos, meters, _ = performance
-    return Playing(notes, list_instruments(parts), resolution, tempos, meters)
+    playing = Playing(notes, list_instruments(parts), resolution, tempos, meters)
+    result = _transcribe(playing, load_network("roles"), load_network("barlines"), keep_barlines)
+    if result is None or result[0].measure_count > MAX_MEASURES:
+        raise RejectedFile(f"more than {MAX_MEASURES:,} measures")
+    return result
 
 
 @kernel
 def _transcribe(
     playing: Playing, role_network: Network, barline_network: Network, keep_barlines: bool
-) -> tuple[Score, Ints, Floats, Ints, Findings] | None:
-    """Also gives each channel's first part and shift, and each part's channel.
-
-    None if there are far too many measures.
-    """
+) -> _Hearing | None:
+    """None if there are far too many measures."""
     measures = lay_measures(playing.meters, playing.ticks_per_quarter, playing.notes)
     if len(measures.numerators) == CAPACITY:
         return None
-    voices, quantized, habits = hear(playing, measures)
-    channel_voices, roles = assign_roles(role_network, voices.instruments, voices.kit, habits)
+    voices, quantized, habits = _hear(playing, measures)
+    features = describe_voices(voices.instruments, voices.kit, habits)
+    channel_voices, roles = assign_roles(role_network, features, voices, habits)
     tempo = prevailing_tempo(playing.tempos, last_onset(playing.notes))
     score = _lay_out(voices, tempo, measures, quantized.times, channel_voices, roles)
     is_doubted = not keep_barlines and quantized.grid_fit >= LEAST_GRID_FIT
@@ -84,11 +95,11 @@ def _transcribe(
     for part, voice in enumerate(voices.part_voices):
         part_channels[part] = voice_channels[voice]
     findings = examine(score, habits, channel_voices, quantized.grid_fit, pickup)
-    return score, channel_parts, shifts, part_channels, findings
+    return score, channel_parts, shifts, part_channels, findings, features
 
 
 @allocating
-def hear(playing: Playing, measures: Measures) -> tuple[Voices, Quantized, Longs]:
+def _hear(playing: Playing, measures: Measures) -> tuple[Voices, Quantized, Longs]:
     """The voices, their notes on the grid of the file's measures, and their habits."""
     voices, resolution = merge_drums(playing.notes, playing.instruments), playing.ticks_per_quarter
     quantized = quantize(voices.notes, resolution, measures.barlines)

@@ -8,7 +8,7 @@ from corpus.arrays import Ints, Longs
 from corpus.kernel import allocating, subkernel
 from corpus.kernel.arrays import stable_order
 from corpus.midi.model import Notes
-from corpus.score.roles import IS_DRUM
+from corpus.score.instruments import IS_DRUM
 
 
 class Voices(NamedTuple):
