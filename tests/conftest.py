@@ -1,5 +1,7 @@
 import os
 import signal
+from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -33,6 +35,16 @@ def real_data():
 def _no_services_of_the_developer():
     for name in ("CORPUS_DB", "CORPUS_BROKER"):
         os.environ.pop(name, None)
+
+
+@pytest.fixture(scope="session")
+def torch():
+    if not find_spec("torch"):
+        give_up = pytest.fail if os.environ.get("CI") else pytest.skip
+        give_up("PyTorch is not installed; recipes and fitting need `pip install -e '.[recipes]'`")
+    module = import_module("torch")
+    module.set_num_threads(1)
+    return module
 
 
 @pytest.fixture(scope="session")

@@ -1,7 +1,5 @@
-import os
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 
 import pytest
 
@@ -9,14 +7,9 @@ from corpus import Corpus
 from tests.export.exports import assign_splits
 
 
-@pytest.fixture(autouse=True, scope="session")
-def torch():
-    if not find_spec("torch"):
-        give_up = pytest.fail if os.environ.get("CI") else pytest.skip
-        give_up("PyTorch is not installed; the recipes need `pip install -e '.[recipes]'`")
-    module = import_module("torch")
-    module.set_num_threads(1)
-    return module
+@pytest.fixture(autouse=True)
+def _needs_torch(torch):
+    pass
 
 
 @pytest.fixture(scope="session")
