@@ -94,7 +94,7 @@ def named_chorales(folder: Path) -> Iterator[Performance]:
 @click.command(help=__doc__)
 @click.argument("lakh", type=FOLDER)
 @click.argument("chorales", type=FOLDER)
-@training_options(weights_path("roles"), steps=6_000)
+@training_options(weights_path("roles"), steps=6_000, seed=1)
 def main(lakh: Path, chorales: Path, out: Path, steps: int, seed: int) -> None:
     random = np.random.default_rng(seed)
     songs = (performance for _, performance in read_songs(lakh, held_out=False))

@@ -60,12 +60,12 @@ def train(
     return model.eval()
 
 
-def training_options(out: Path, steps: int) -> Callable[[Callable], Callable]:
-    """Give a command --out, --steps and --seed. The defaults are those of the shipped file."""
+def training_options(out: Path, steps: int, seed: int = 0) -> Callable[[Callable], Callable]:
+    """Give a command --out, --steps and --seed. `out` is the shipped file."""
     options = (
         click.option("--out", type=click.Path(dir_okay=False, path_type=Path), default=out),
         click.option("--steps", type=click.IntRange(1), default=steps, show_default=True),
-        click.option("--seed", type=click.IntRange(0), default=0, show_default=True),
+        click.option("--seed", type=click.IntRange(0), default=seed, show_default=True),
     )
 
     def decorate(command: Callable) -> Callable:
