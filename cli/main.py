@@ -1,11 +1,10 @@
 """The `corpus` command. A subcommand's module is imported only when it runs."""
 
-import atexit
 import gc
 import io
 import os
+import signal
 import sys
-from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
@@ -40,7 +39,7 @@ COMMANDS = {
     "serve": ("serve", "Open a read-only web explorer."),
     "migrate": ("workers", "Create or upgrade the database's tables."),
 }
-_BULK_WRITERS = ("ingest", "index", "retokenize")
+_LIBRARY_BYTES = 200 * 2**20  # the largest, LLVM
 
 
 class _Commands(click.Group):
@@ -61,13 +60,33 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except BrokenPipeError:
-            raise  # click ends quietly, as `| head` expects
-        except (CorpusError, OSError) as error:
-            raise click.ClickException(printable(str(error))) from error
+        except (BrokenPipeError, click.ClickException, click.Abort, click.exceptions.Exit):
+            raise  # on a broken pipe click ends quietly, as `| head` expects
+        except Exception as error:
+            if line := _explain(error):
+                raise click.ClickException(printable(line)) from error
+            raise
         except KeyboardInterrupt:
             click.echo("\nInterrupted.", err=True)
             ctx.exit(130)
+
+
+def _explain(error: Exception) -> str | None:
+    """None for a fault of ours, which deserves its traceback."""
+    if isinstance(error, CorpusError):
+        return str(error)
+    if isinstance(error, MemoryError) or _is_short_of_memory():
+        return "there is too little memory; run the command again with more"
+    return str(error) if isinstance(error, OSError) else None
+
+
+def _is_short_of_memory() -> bool:
+    """Libraries that then fail to load, or to start a thread, give other reasons."""
+    try:
+        bytes(_LIBRARY_BYTES)
+    except MemoryError:
+        return True
+    return False
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
@@ -80,14 +99,6 @@ class _Commands(click.Group):
 @click.pass_context
 def main(context: click.Context, db: str | None) -> None:
     """Tokenize MIDI files into a database, study their repetition, and export training sets."""
-    # We run a process per core. BLAS threads would only cost time to start.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Most objects are the libraries' own and live to the end. Searching them for garbage is waste.
-    gc.set_threshold(500_000)
-    if context.invoked_subcommand in _BULK_WRITERS:
-        from corpus.store.sqlite_library import drop_mutexes
-
-        drop_mutexes()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace", write_through=False)
     progress = context.with_resource(TerminalProgress())
@@ -95,19 +106,15 @@ def main(context: click.Context, db: str | None) -> None:
 
 
 def run() -> None:
-    """The installed command. Once all is closed, it skips the 60 ms that Python takes to end."""
-    exit_code = None
-
-    @atexit.register  # before any other, so that it runs last
-    def leave() -> None:
-        if isinstance(exit_code, int):
-            with suppress(OSError, AttributeError):  # then Python ends as usual, and reports it
-                sys.stdout.flush()
-                sys.stderr.flush()
-                os._exit(exit_code)
-
+    """The installed command, which has the process to itself."""
+    # We run a process per core. BLAS threads would only cost time to start.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Most objects are the libraries' own and live to the end. Searching them for garbage is waste.
+    gc.set_threshold(500_000)
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) == signal.SIG_DFL:  # or it would leave the database open
+            signal.signal(number, lambda received, _: sys.exit(128 + received))
     try:
         main()
-    except SystemExit as ending:
-        exit_code = ending.code
-        raise
+    finally:
+        gc.freeze()  # which spares Python its last search

@@ -5,9 +5,11 @@ from __future__ import annotations
 import os
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Self, Unpack
 
 from corpus.errors import CorpusError
+from corpus.fresh_process import forks
 from corpus.progress import SILENT, Progress
 
 if TYPE_CHECKING:
@@ -46,7 +48,9 @@ class Corpus:
         broker: str | None = None,
     ) -> None:
         self._broker_url = broker or os.environ.get("CORPUS_BROKER") or None
-        self._location = location or os.environ.get("CORPUS_DB") or "corpus.db"
+        self._location = os.fspath(location or os.environ.get("CORPUS_DB") or "corpus.db")
+        if "://" not in self._location:
+            self._location = str(Path(self._location).expanduser().absolute())
         self.progress = progress
 
     def __enter__(self) -> Self:
@@ -54,6 +58,10 @@ class Corpus:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def __getstate__(self) -> dict[str, object]:
+        """A copy opens connections of its own."""
+        return {name: value for name, value in vars(self).items() if name != "database"}
 
     def close(self) -> None:
         if database := self.__dict__.pop("database", None):
@@ -65,6 +73,7 @@ class Corpus:
 
         return open_database(self._location)
 
+    @forks
     def ingest(
         self,
         paths: Location | Iterable[Location] = (),
@@ -87,6 +96,7 @@ class Corpus:
             return self._run(broker, index, detach).ingest(entries, names)
         return ingest(self.database, entries, names, jobs, self.progress, index)
 
+    @forks
     def index(self, *, jobs: int | None = None, detach: bool = False) -> Mapping[str, int]:
         """Bring reuse counts, families and splits up to date. Returns counts of what was done."""
         from corpus.index.runner import update_index
@@ -95,6 +105,7 @@ class Corpus:
             return self._run(broker, True, detach).finish()
         return update_index(self.database, jobs, self.progress)
 
+    @forks
     def split(
         self,
         shares: str | Sequence[float] | None = None,
@@ -112,6 +123,7 @@ class Corpus:
         ensure_current(self.database, jobs, self.progress)
         return in_force
 
+    @forks
     def retokenize(
         self,
         references: Collection[str] | None = None,
@@ -130,6 +142,7 @@ class Corpus:
         change_tokenizer(self.database, references)
         return self.ingest(jobs=jobs, index=index, detach=detach)
 
+    @forks
     def retry(self, *, jobs: int | None = None, detach: bool = False) -> IngestSummary:
         """Try again the tasks that failed, and the files that were rejected for crashing."""
         from corpus.ingest.redo import revive_crashed
@@ -157,6 +170,7 @@ class Corpus:
 
         run_worker(database, broker, concurrency, queues, self.progress)
 
+    @forks
     def remove(
         self,
         songs: Iterable[int | str] | int | str = (),
@@ -172,6 +186,7 @@ class Corpus:
         self.index(jobs=jobs)
         return count
 
+    @forks
     def restore(
         self, songs: Iterable[int | str] | int | str = (), *, jobs: int | None = None
     ) -> int:
@@ -333,6 +348,7 @@ class Corpus:
             warn_if_stale(self.database, self.progress)
         return run_sql(self.database, query)
 
+    @forks
     def export(
         self,
         out: Location = "export",
@@ -345,8 +361,6 @@ class Corpus:
         **settings: Unpack[ExportSettings],
     ) -> Exported:
         """Write one split, or all that have songs. docs/export.md lists each kind's settings."""
-        from pathlib import Path
-
         from corpus.export.kind import make_kind
         from corpus.export.runner import Export
         from corpus.store.filters import SongFilter
@@ -355,6 +369,7 @@ class Corpus:
         export = Export(self.database, kind, chosen, folder, jobs, self.progress)
         return export.run(SongFilter.parse(where, split), one_per_family)
 
+    @forks
     def verify(self, where: Where = None, *, jobs: int | None = None) -> Verification:
         """Check the stored tokens and rows of songs against their sources."""
         from corpus.analysis.verify import verify
@@ -367,6 +382,12 @@ class Corpus:
         from corpus.web.server import serve
 
         serve(self._location, self._broker_url, host, port, self.progress)
+
+    def _twin(self) -> Corpus:
+        """The same corpus, with nothing that another process would need this program's code for."""
+        twin = Corpus(self._location)
+        twin._broker_url = self._broker_url
+        return twin
 
     def _broker(self, required: bool) -> Broker | None:
         """Checked before anything is written."""

@@ -10,7 +10,6 @@ from corpus.arrays import Ids
 from corpus.errors import CorpusError
 from corpus.midi.reader import read_midi
 from corpus.score.transcribe import transcribe
-from corpus.store import sqlite_arrays
 from corpus.store.song_rows import Song
 from corpus.store.text import storable
 from corpus.tokenizer import ir_table
@@ -21,6 +20,7 @@ Input = TypeVar("Input")
 Output = TypeVar("Output")
 
 CPU_SECONDS_PER_STEP = 20
+_ROOM_BYTES = 256 * 2**20  # a file of a million notes takes 150 MiB
 
 
 def tokenize_sources(
@@ -41,6 +41,15 @@ def tokenize_sources(
     return results
 
 
+def check_machine() -> None:
+    """Raises, or dies, unless there is memory for any file and a sound one can be tokenized.
+
+    No file is blamed for a failure without this.
+    """
+    b"\1" * _ROOM_BYTES  # filled, or the system would only promise it
+    encode(transcribe(read_midi(_sample())).score)
+
+
 def _drained(values: dict[int, Input]) -> Iterator[tuple[int, Input]]:
     """Each is freed once used, so that the next one works in memory that is still cached."""
     return ((id_, values.pop(id_)) for id_ in list(values))
@@ -51,7 +60,7 @@ def _step(
     inputs: Iterable[tuple[int, Input]],
     reasons: dict[int, Song | str],
 ) -> dict[int, Output]:
-    outputs = {}
+    outputs, is_checked = {}, False
     with _time_limit():
         for source_id, value in inputs:
             try:
@@ -61,6 +70,9 @@ def _step(
             except (MemoryError, OSError):
                 raise  # more likely the machine's trouble than the file's
             except Exception as error:
+                if not is_checked:
+                    check_machine()
+                    is_checked = True
                 reasons[source_id] = storable(f"a fault in corpus, worth reporting: {error!r}")
     return outputs
 
@@ -82,15 +94,19 @@ def _time_limit() -> Iterator[None]:
 def warm_up(meanwhile: Callable[[], None] = lambda: None) -> Ids:
     """Load the kernels, and any that `meanwhile` calls, for forked workers to inherit.
 
-    Returns the ids of the sample that went through them: eight bars of drums, bass and chords.
+    Returns the ids of the sample that went through them.
     """
-    bar = bytes.fromhex("00992440 00902440 00913c40 00914040 60992640 00902b40 00914340 60b00764")
-    track = 16 * bar + bytes.fromhex("00ff2f00")
-    header = b"MThd" + bytes.fromhex("00000006 0000 0001 0060")
     with compiling_encoder():
-        score = transcribe(read_midi(header + b"MTrk" + len(track).to_bytes(4) + track)).score
-        sqlite_arrays.warm_up()
+        score = transcribe(read_midi(_sample())).score
         meanwhile()
     encoding = encode(score)
     ir_table.texts(ir_table.merge([encoding.patterns]))
     return encoding.ids
+
+
+def _sample() -> bytes:
+    """Eight bars of drums, bass and chords."""
+    bar = bytes.fromhex("00992440 00902440 00913c40 00914040 60992640 00902b40 00914340 60b00764")
+    track = 16 * bar + bytes.fromhex("00ff2f00")
+    header = b"MThd" + bytes.fromhex("00000006 0000 0001 0060")
+    return header + b"MTrk" + len(track).to_bytes(4) + track

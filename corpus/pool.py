@@ -1,26 +1,23 @@
 """Forked workers. Unlike the standard pools, this one says which task a dead worker held."""
 
 import gc
-import multiprocessing
 import os
 import signal
 import threading
 import traceback
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from multiprocessing.connection import Connection, wait
-from multiprocessing.process import BaseProcess
-from typing import Any, Generic, NamedTuple, Self, TypeVar
+from multiprocessing.connection import Connection, Pipe, wait
+from typing import Any, Generic, NamedTuple, NoReturn, Self, TypeVar
 
-import numpy as np
-
+from corpus.cores import core_count
 from corpus.errors import CorpusError
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
-_LARGEST_HEAP_BLOCK = 31 * 2**20
-_HEAP_BLOCKS = 6
+LIFELINE = "corpus-lifeline"  # the name of a thread that only waits, and so holds no lock
+_STOP_SIGNALS = (signal.SIGTERM, signal.SIGHUP)
 
 
 class Death(NamedTuple):
@@ -28,30 +25,36 @@ class Death(NamedTuple):
 
     cause: str
 
+    @classmethod
+    def of(cls, exit_code: int) -> Self:
+        return cls(str(signal.strsignal(-exit_code)) if exit_code < 0 else f"exit code {exit_code}")
 
-def core_count() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+class _Worker(NamedTuple):
+    pid: int
+    lifeline: Connection
 
 
 class Pool(Generic[Task, Result]):
     """Workers are forked as tasks need them, so the function may be any closure.
 
     They die with the pool or with this process. An exception in one is raised here.
+    No other thread may be running: see `fresh_process`.
     """
 
     def __init__(self, function: Callable[[Task], Result], jobs: int | None = None) -> None:
         self._function = function
         self.jobs = jobs or core_count()
-        self._processes: dict[Connection, BaseProcess] = {}
+        self._workers: dict[Connection, _Worker] = {}
         self._tasks: dict[Connection, Task] = {}
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        for process in self._processes.values():
-            process.kill()  # all first, as each takes a while to go
-        for pipe in list(self._processes):
+        for worker in self._workers.values():
+            _kill(worker)  # all first, as each takes a while to go
+        for pipe in list(self._workers):
             self._stop(pipe)
 
     @property
@@ -63,7 +66,7 @@ class Pool(Generic[Task, Result]):
         return len(self._tasks) < self.jobs
 
     def submit(self, task: Task) -> None:
-        pipe = next((p for p in self._processes if p not in self._tasks), None) or self._fork()
+        pipe = next((p for p in self._workers if p not in self._tasks), None) or self._fork()
         self._tasks[pipe] = task
         with suppress(ConnectionError):  # `collect` reports the death
             pipe.send(task)
@@ -77,32 +80,35 @@ class Pool(Generic[Task, Result]):
         try:
             result: Result = pipe.recv()
         except (EOFError, OSError):
-            code = self._stop(pipe)
-            return Death(str(signal.strsignal(-code)) if code < 0 else f"exit code {code}")
+            return Death.of(self._stop(pipe))
         if isinstance(result, BaseException):
             raise result
         return result
 
     def _fork(self) -> Connection:
-        context = multiprocessing.get_context("fork")
-        ours, theirs = context.Pipe()
-        process = context.Process(target=_serve, args=(self._function, theirs), daemon=True)
+        """Not through multiprocessing, whose own workers may not have any."""
+        (ours, theirs), (watched, held) = Pipe(), Pipe(duplex=False)
         # Ctrl-C reaches the whole process group. The worker keeps it blocked and leaves it to us.
-        mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT, *_STOP_SIGNALS])
         try:
-            process.start()
-            self._processes[ours] = process
+            if (pid := os.fork()) == 0:
+                _serve(self._function, theirs, watched, held)
+            self._workers[ours] = _Worker(pid, held)
         finally:
             signal.pthread_sigmask(signal.SIG_SETMASK, mask)
         theirs.close()
+        watched.close()
         return ours
 
     def _stop(self, pipe: Connection) -> int:
-        process = self._processes.pop(pipe)
-        process.kill()
-        process.join()
+        worker = self._workers.pop(pipe)
+        _kill(worker)
         pipe.close()
-        return process.exitcode or 0
+        worker.lifeline.close()
+        try:
+            return os.waitstatus_to_exitcode(os.waitpid(worker.pid, 0)[1])
+        except ChildProcessError:  # the program that we are part of reaps all children
+            return 1
 
 
 def parallel_map(
@@ -132,39 +138,59 @@ def parallel_map(
 
 def survived(result: Result | Death) -> Result:
     if isinstance(result, Death):
-        raise CorpusError(f"a worker process died ({result.cause}); run the command again")
+        raise CorpusError(
+            f"a worker process died ({result.cause}); "
+            "run the command again, with more memory or fewer --jobs"
+        )
     return result
 
 
-def _serve(function: Callable[[Any], object], pipe: Connection) -> None:
-    gc.freeze()  # a collection would copy every page that is shared with the parent
-    _top_of_heap = _roomy_heap()
-    threading.Thread(target=_die_with_parent, daemon=True).start()
-    while True:
-        task = pipe.recv()
-        try:
-            result = function(task)
-        except MemoryError:
-            result = Death("out of memory")
-        except Exception as error:
-            error.add_note(f"In a worker:\n{traceback.format_exc()}")
-            result = error
-        pipe.send(result)
+def die_with(lifeline: Connection) -> None:
+    """End this process once the other end is closed, as it is when its holder dies."""
+
+    def watch() -> None:
+        wait([lifeline])
+        os._exit(1)
+
+    threading.Thread(target=watch, name=LIFELINE, daemon=True).start()
 
 
-def _roomy_heap() -> object:
-    """Give tasks a heap of huge pages, which lasts as long as the result is held.
-
-    Once glibc has freed a block this large, it takes such blocks from the heap, and NumPy asks
-    for huge pages under them. Untouched, they cost no memory.
-    """
-    bytes(_LARGEST_HEAP_BLOCK)
-    blocks = [np.empty(_LARGEST_HEAP_BLOCK - 2**20, np.uint8) for _ in range(_HEAP_BLOCKS)]
-    return blocks[-1]
+def with_traceback(error: Exception) -> Exception:
+    """For another process, since pickling drops it."""
+    error.add_note(f"In a worker:\n{''.join(traceback.format_exception(error))}")
+    return error
 
 
-def _die_with_parent() -> None:
-    parent = multiprocessing.parent_process()
-    assert parent is not None
-    parent.join()
-    os._exit(1)
+def _kill(worker: _Worker) -> None:
+    with suppress(ProcessLookupError):
+        os.kill(worker.pid, signal.SIGKILL)
+
+
+def _serve(
+    function: Callable[[Any], object], pipe: Connection, watched: Connection, held: Connection
+) -> NoReturn:
+    try:
+        gc.freeze()  # a collection would copy every page that is shared with the parent
+        for number in _STOP_SIGNALS:
+            if callable(signal.getsignal(number)):
+                signal.signal(number, signal.SIG_DFL)
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, _STOP_SIGNALS)
+        held.close()
+        die_with(watched)
+        while True:
+            outcome = _outcome(function, pipe.recv())
+            try:
+                pipe.send(outcome)
+            except Exception as error:  # it does not pickle
+                pipe.send(with_traceback(error))
+    finally:
+        os._exit(1)  # never into the parent's code
+
+
+def _outcome(function: Callable[[Any], object], task: object) -> object:
+    try:
+        return function(task)
+    except MemoryError:
+        return Death("out of memory")
+    except Exception as error:
+        return with_traceback(error)

@@ -47,6 +47,14 @@ def torch():
     return module
 
 
+@pytest.fixture(autouse=True, scope="session")
+def _workers_forked_from_here():
+    """So that they inherit a test's patches, whatever idle threads earlier tests have left."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("corpus.fresh_process._can_fork", lambda: True)
+        yield
+
+
 @pytest.fixture(scope="session")
 def postgres():
     server = PostgresServer()

@@ -1,6 +1,10 @@
 import multiprocessing
 
-from corpus.pool import parallel_map
+import pytest
+
+from corpus import cores
+from corpus.pool import Pool, parallel_map
+from tests.corpora import write_files
 
 
 def test_results_come_in_the_order_of_their_tasks():
@@ -16,3 +20,21 @@ def test_out_of_order_a_long_task_holds_up_no_other():
         return task if task or last_has_run.wait(30) else "gave up"
 
     assert set(parallel_map(run, range(20), jobs=2, in_order=False)) == set(range(20))
+
+
+@pytest.mark.parametrize(
+    ("membership", "files", "count"),
+    [
+        ("0::/", {"cpu.max": b"max 100000"}, 64),
+        ("0::/", {"cpu.max": b"250000 100000"}, 3),
+        ("0::/pod/box", {"pod/cpu.max": b"50000 100000", "pod/box/cpu.max": b"max 100000"}, 1),
+        ("3:cpu:/hidden", {"cpu/cpu.cfs_quota_us": b"2000", "cpu/cpu.cfs_period_us": b"1000"}, 2),
+        ("3:cpu:/", {"cpu/cpu.cfs_quota_us": b"-1", "cpu/cpu.cfs_period_us": b"1000"}, 64),
+    ],
+)
+def test_a_quota_bounds_the_default_jobs(tmp_path, monkeypatch, membership, files, count):
+    write_files(tmp_path, files | {"membership": membership.encode()})
+    monkeypatch.setattr(cores, "_GROUPS", tmp_path)
+    monkeypatch.setattr(cores, "_MEMBERSHIPS", tmp_path / "membership")
+    monkeypatch.setattr("os.sched_getaffinity", lambda _: range(64), raising=False)
+    assert Pool(abs).jobs == count

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, Connection, Row, and_, exists, or_, select, update
 
 from corpus.index.stage import Tally, Unit
-from corpus.ingest.pending import MAX_ATTEMPTS, record_death
+from corpus.ingest.pending import MAX_ATTEMPTS, MachineTrouble, record_death
 from corpus.store.database import Database
 from corpus.store.schema import DONE, FAILED, RUNNING, SPLIT, WAITING, tasks
 from corpus.store.settings import reference_kinds
@@ -71,12 +71,14 @@ def fail(database: Database, which: ColumnElement[bool], cause: str, died: bool 
     query = select(tasks).where(tasks.c.state == RUNNING, which).with_for_update(skip_locked=True)
     with database.write() as connection:
         for task in connection.execute(query).all():
-            if died and task.queue == TOKENIZE:
-                add_batches(connection, record_death(database, task.unit, cause))
-                state = SPLIT
-            else:
-                state = WAITING if task.attempts + 1 < MAX_ATTEMPTS else FAILED
-            outcome = {"state": state, "error": storable(cause), "attempts": task.attempts + 1}
+            state, error = WAITING if task.attempts + 1 < MAX_ATTEMPTS else FAILED, cause
+            try:
+                if died and task.queue == TOKENIZE:
+                    add_batches(connection, record_death(database, task.unit, cause))
+                    state = SPLIT
+            except MachineTrouble as trouble:
+                error = str(trouble)
+            outcome = {"state": state, "error": storable(error), "attempts": task.attempts + 1}
             ended = update(tasks).values(sent_at=None, ended_at=NOW, **outcome)
             connection.execute(ended.where(tasks.c.id == task.id))
 

@@ -62,7 +62,9 @@ def verify(
 
 def _all_ids(connection: Connection) -> list[int]:
     done = schema.sources.c.status.in_([schema.OK, schema.REPAIRED])
-    both = union(select(schema.songs.c.id), select(schema.sources.c.id).where(done))
+    rejected = select(schema.sources.c.id).where(schema.sources.c.status == schema.REJECTED)
+    stored = select(schema.songs.c.id).where(schema.songs.c.id.not_in(rejected))
+    both = union(stored, select(schema.sources.c.id).where(done))
     return sorted(connection.scalars(both))
 
 

@@ -150,12 +150,6 @@ def _new_songs(connection: Connection) -> list[None]:
     return [None] if connection.scalar(select(exists().where(_lacks_family))) else []
 
 
-def _warm_up_writing() -> None:
-    from corpus.store import sqlite_arrays
-
-    sqlite_arrays.warm_up()
-
-
 NEW_FAMILIES = Stage("Noting families", _new_songs, _note_new_families)
 MOVES = Stage("Noting changed families", lambda c: in_units(c, _moved), _note_moves, warm_up)
-COUNTING = Stage("Counting reuse", lambda c: shards_of(c, staged_uses), _merge, _warm_up_writing)
+COUNTING = Stage("Counting reuse", lambda c: shards_of(c, staged_uses), _merge)

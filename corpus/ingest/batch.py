@@ -7,7 +7,8 @@ from typing import NamedTuple
 from sqlalchemy import Connection, Table, select, update
 
 from corpus.index.songs import forget_songs
-from corpus.pipeline import tokenize_sources
+from corpus.ingest.pending import DUE_FOR_TRIAL, start_trial
+from corpus.pipeline import check_machine, tokenize_sources
 from corpus.store import schema
 from corpus.store.blobs import pack_ids, stream_sources
 from corpus.store.bulk import Columns, append, as_columns
@@ -15,7 +16,7 @@ from corpus.store.database import Database
 from corpus.store.schema import OK, PENDING, REJECTED, REPAIRED, songs, sources
 from corpus.store.settings import reference_kinds
 from corpus.store.song_rows import Song, settings_text, song_row, song_tables
-from corpus.store.songs import delete_parts, delete_songs, lock_sources, refresh_songs
+from corpus.store.songs import delete_parts, lock_sources, refresh_songs
 from corpus.store.staging import staged_columns
 from corpus.tokenizer import VERSION
 
@@ -29,15 +30,19 @@ def process_batch(database: Database, ids: Sequence[int], index: bool = False) -
     """Commit the songs and statuses of those sources that are pending, in one transaction.
 
     It is safe to run twice, also at once. A song that is stored already is replaced, and keeps
-    its family and split. A file that hangs kills the process: see `pending.record_death`.
+    its family and split. If its source is rejected now, it stays as it is, but is no longer live.
+    A file that hangs kills the process: see `pending.record_death`.
     With `index` the songs also enter the index, which spares it decoding them later.
     """
     with database.read() as connection:
         kinds = reference_kinds(connection)
-        query = select(*sources.c["id", "md5"]).where(
+        query = select(*sources.c["id", "md5", "attempts"]).where(
             sources.c.id.in_(ids), sources.c.status == PENDING
         )
-        md5s: dict[int, str] = dict(connection.execute(query).all())
+        rows = connection.execute(query).all()
+    md5s = {row.id: row.md5 for row in rows}
+    if len(ids) == 1 and rows and rows[0].attempts >= DUE_FOR_TRIAL:
+        start_trial(database, ids[0], check_machine)
     results = tokenize_sources(stream_sources(database, sorted(md5s)), kinds)
     while results:
         # Rows are made before the transaction, in which other writers to SQLite must wait.
@@ -90,11 +95,11 @@ def _index_tables(batch: list[Song]) -> dict[Table, Columns]:
 def _write(
     connection: Connection, tables: dict[Table, Columns], verdicts: dict[int, _Verdict]
 ) -> None:
-    stored = connection.scalars(select(songs.c.id).where(songs.c.id.in_(verdicts))).all()
+    redone = [id_ for id_, verdict in verdicts.items() if verdict.status != REJECTED]
+    stored = connection.scalars(select(songs.c.id).where(songs.c.id.in_(redone))).all()
     if stored:
         forget_songs(connection, stored)
         delete_parts(connection, stored)
-        delete_songs(connection, [id_ for id_ in stored if verdicts[id_].status == REJECTED])
     replace = "(id) DO UPDATE SET " + ", ".join(f'"{n}" = excluded."{n}"' for n in tables[songs])
     for table, columns in tables.items():
         append(connection, table, columns, replace if stored and table is songs else "")

@@ -1,22 +1,20 @@
 """An ingest on this machine: one process registers files while others tokenize them."""
 
-from collections import deque
+import mmap
+from collections import Counter, deque
 from collections.abc import Callable, Sequence
-from ctypes import c_double
 from dataclasses import replace
 from functools import partial
-from multiprocessing.sharedctypes import RawValue
 
 from corpus.index.runner import run_stages, staged_text, update_index
 from corpus.ingest.discover import Entry
 from corpus.ingest.metadata import Metadata
-from corpus.ingest.pending import pending_batches, record_death
+from corpus.ingest.pending import MAX_ATTEMPTS, MachineTrouble, pending_batches, record_death
 from corpus.ingest.register import Registered, register
 from corpus.ingest.summary import IngestSummary, summarize
 from corpus.pool import Death, Pool, survived
 from corpus.progress import SILENT, Progress
 from corpus.store.database import Database
-from corpus.store.log_keeper import keeping_log
 from corpus.store.settings import adopt_tokenizer
 
 _POLL_SECONDS = 0.02
@@ -33,24 +31,24 @@ def ingest(
 ) -> IngestSummary:
     """Register the entries, and finish all pending work, whichever run left it."""
     adopt_tokenizer(database)
-    share_read = RawValue(c_double)
+    share_read = memoryview(mmap.mmap(-1, 8)).cast("d")  # the registrar writes it too
 
     def run_register(_: None) -> Registered:
-        return register(database, entries, metadata, partial(setattr, share_read, "value"))
+        return register(database, entries, metadata, partial(share_read.__setitem__, 0))
 
-    with keeping_log(database), Pool(run_register, jobs=1) as registrar:
+    with Pool(run_register, jobs=1) as registrar:
         registrar.submit(None)
         outcome: list[Registered] = []
 
         def share_registered() -> float | None:
             outcome.extend(survived(result) for _, result in registrar.collect(0))
-            return None if outcome else share_read.value
+            return None if outcome else share_read[0]
 
         ids = tokenize_pending(database, jobs, progress, share_registered, index)
-        if not index:
-            run_stages(database, [staged_text(database)], jobs, progress)
-        summary = summarize(database, outcome[0], ids)
-        return replace(summary, index=update_index(database, jobs, progress)) if index else summary
+    if not index:
+        run_stages(database, [staged_text(database)], jobs, progress)
+    summary = summarize(database, outcome[0], ids)
+    return replace(summary, index=update_index(database, jobs, progress)) if index else summary
 
 
 def tokenize_pending(
@@ -69,6 +67,7 @@ def tokenize_pending(
 
     ids: list[int] = []
     waiting: deque[list[int]] = deque()
+    troubles = Counter[int]()
     done, is_loaded = 0, False
     with Pool(process, jobs) as pool:
         while True:
@@ -89,10 +88,23 @@ def tokenize_pending(
             for batch, result in pool.collect(None if not pool.has_room else _POLL_SECONDS):
                 retries = []
                 if isinstance(result, Death):
-                    retries = record_death(database, batch, result.cause)
-                waiting += retries
+                    retries = _retries(database, batch, result, troubles)
+                waiting.extendleft(reversed(retries))  # first, to learn soon if all would die
                 done += len(batch) - sum(map(len, retries))
                 progress.update("Tokenizing", done, round(len(ids) / (share or 1)))
+
+
+def _retries(
+    database: Database, batch: list[int], death: Death, troubles: Counter[int]
+) -> list[list[int]]:
+    """A lack of memory that lasts ends the ingest. One that passes does not."""
+    try:
+        return record_death(database, batch, death.cause)
+    except MachineTrouble:
+        troubles[batch[0]] += 1
+        if troubles[batch[0]] == MAX_ATTEMPTS:
+            raise
+        return [batch]
 
 
 def _taper(waiting: deque[list[int]], jobs: int) -> None:

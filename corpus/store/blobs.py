@@ -14,6 +14,7 @@ from corpus.store.bulk import chunks
 from corpus.store.database import Database
 
 _SONGS_PER_READ = 128
+_MOST_GAIN = 2**15  # a block of 128 KiB takes four bytes at least
 _SETTINGS = zstandard.ZstdCompressionParameters(
     compression_level=1, min_match=7, write_checksum=True, write_content_size=True
 )
@@ -36,8 +37,12 @@ def compress(data: bytes) -> bytes:
 
 def decompress(blob: bytes) -> bytes:
     try:
+        if zstandard.frame_content_size(blob) > _MOST_GAIN * len(blob):
+            raise zstandard.ZstdError("the size is impossible")  # and no lack of memory
         return _codec.decompressor.decompress(blob)
-    except (zstandard.ZstdError, TypeError, MemoryError) as error:
+    except (zstandard.ZstdError, TypeError) as error:
+        if "not enough memory" in str(error):
+            raise MemoryError from error
         raise CorpusError("stored data is damaged; `corpus verify` names the songs") from error
 
 

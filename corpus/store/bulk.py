@@ -18,7 +18,6 @@ from sqlalchemy import (
 
 from corpus.arrays import Strings
 from corpus.store.database import driver
-from corpus.store.sqlite_library import library
 
 Columns = Mapping[str, NDArray[Any] | Strings | Sequence[Any]]
 Item = TypeVar("Item")
@@ -33,7 +32,6 @@ _COPY_TRAILER = b"\xff\xff"
 def append(connection: Connection, table: Table, columns: Columns, on_conflict: str = "") -> None:
     """Insert parallel columns: arrays, Strings, or lists of plain Python values.
 
-    Integer arrays are fastest, with one column of Strings at most.
     `on_conflict` is what follows ON CONFLICT, such as "DO NOTHING". Give such rows in key order,
     or concurrent writers can deadlock.
     """
@@ -90,35 +88,23 @@ def python_rows(columns: Sequence[Any]) -> Iterator[tuple[Any, ...]]:
 
 
 def _insert_values(connection: Any, target: str, columns: Columns, conflict: str) -> None:
-    values, count = list(columns.values()), _row_count(columns)
-    per_statement = _VALUES_PER_STATEMENT // len(values)
+    """Many rows to a statement take a third of the time that one each does."""
+    values = [c.tolist() if isinstance(c, Strings) else c for c in columns.values()]
+    count, per_statement = _row_count(columns), max(1, _VALUES_PER_STATEMENT // len(values))
     whole = count - count % per_statement
-    strings = next((column for column in values if isinstance(column, Strings)), None)
-    is_string = np.array([column is strings for column in values])
-    # A few rows are not worth loading Numba for.
-    fits_kernel = whole and all(column is strings or _is_integers(column) for column in values)
-    sqlite = library() if fits_kernel else None
-    values = [
-        (np.arange(count) if sqlite else c.tolist()) if isinstance(c, Strings) else c
-        for c in values
-    ]
     for rows, size in ((range(whole), per_statement), (range(whole, count), 1)):
         if not rows:
             continue
         # OR FAIL spares SQLite a journal for each statement. A failure ends the transaction anyway.
         slots = ",".join([f"({','.join('?' * len(values))})"] * size)
         sql = f"INSERT OR FAIL INTO {target} VALUES {slots} {conflict}"
-        blocks = _blocks(values, rows, size, np.int64 if sqlite else object)
-        if sqlite:
-            from corpus.store.sqlite_arrays import execute_many
-
-            execute_many(sqlite, connection, sql, blocks, strings, np.tile(is_string, size))
-        else:
-            connection.executemany(sql, (row.tolist() for block in blocks for row in block))
+        blocks = _blocks(values, rows, size)
+        connection.executemany(sql, (row.tolist() for block in blocks for row in block))
 
 
-def _blocks(columns: Sequence[Any], rows: range, size: int, kind: Any) -> Iterator[NDArray[Any]]:
+def _blocks(columns: Sequence[Any], rows: range, size: int) -> Iterator[NDArray[Any]]:
     """The rows' values, with `size` rows to a line. Even with objects it is quicker than `zip`."""
+    kind = np.int64 if all(map(_is_integers, columns)) else object
     step = _STATEMENTS_PER_BLOCK * _VALUES_PER_STATEMENT // len(columns) // size * size
     for part in chunks(rows, step):
         block = np.empty((len(part), len(columns)), kind)

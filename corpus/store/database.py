@@ -1,36 +1,23 @@
 """Connections and transactions, alike on SQLite and PostgreSQL."""
 
 import os
-import sqlite3
-import time
 import weakref
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, Connection, Engine, create_engine, event, func, make_url, select
+from sqlalchemy import URL, Connection, Engine, create_engine, func, make_url, select
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from corpus.errors import CorpusError
+from corpus.store.sqlite import SqliteFile
 
 Location = str | os.PathLike[str]
 
 _CONNECT_SECONDS = 4
-_BUSY_MILLISECONDS = 60_000
-_RESTART_MILLISECONDS = 500
-_LOCK_SECONDS = 3_600
-_LOG_BYTES = 48 * 2**20
 _PERMISSION_DENIED = "42501"
-_SQLITE_PRAGMAS = (
-    f"busy_timeout = {_BUSY_MILLISECONDS}",
-    "synchronous = NORMAL",  # with WAL, a power cut loses the last commits but harms nothing
-    "secure_delete = OFF",  # some builds would write zeros over all that was staged
-    "cache_size = -32768",
-    "wal_autocheckpoint = 0",  # see `restart_log`
-    f"journal_size_limit = {_LOG_BYTES}",
-)
 _engines: weakref.WeakSet[Engine] = weakref.WeakSet()
 
 
@@ -47,9 +34,11 @@ class Database:
     def __init__(self, location: Location, read_only: bool = False) -> None:
         self.url = _parse(os.fspath(location))
         self.is_sqlite = self.url.get_backend_name() == "sqlite"
-        self.engine = (_sqlite_engine if self.is_sqlite else _postgres_engine)(self.url, read_only)
-        self.log_leeway = 1  # see `log_keeper`
-        self._log_limit = _LOG_BYTES
+        self.file = SqliteFile(Path(str(self)), read_only) if self.is_sqlite else None
+        self.engine = (
+            self.file.create_engine() if self.file else _postgres_engine(self.url, read_only)
+        )
+        self.is_writable = not (read_only or (self.file and self.file.why_unwritable))
         _engines.add(self.engine)
 
     def __str__(self) -> str:
@@ -59,7 +48,8 @@ class Database:
     @contextmanager
     def read(self) -> Iterator[Connection]:
         """A transaction that sees one state of the database throughout."""
-        with self.explaining_errors(), self.engine.connect() as connection:
+        watching = self.file.watching_for_changes() if self.file else nullcontext()
+        with watching, self.explaining_errors(), self.engine.connect() as connection:
             if self.is_sqlite:
                 connection.exec_driver_sql("BEGIN")
             else:
@@ -72,32 +62,22 @@ class Database:
 
         Those that name the same lock take turns. On SQLite all do.
         """
-        with self.explaining_errors(), self.engine.connect() as connection:
-            with connection.begin():
-                if self.is_sqlite:
-                    execute_when_unlocked(driver(connection), "BEGIN IMMEDIATE")
-                elif lock:
-                    key = zlib.crc32(lock.encode())
-                    connection.execute(select(func.pg_advisory_xact_lock(key)))
-                yield connection
-            if self.is_sqlite:
-                self.restart_log(driver(connection))
+        self.require_writable()
+        with self.explaining_errors(), self.engine.begin() as connection:
+            if self.file:
+                self.file.begin_writing(driver(connection))
+            elif lock:
+                connection.execute(select(func.pg_advisory_xact_lock(zlib.crc32(lock.encode()))))
+            yield connection
 
-    def restart_log(self, connection: sqlite3.Connection) -> None:
-        """Left to SQLite, the write-ahead log grows without bound while writers overlap."""
-        log = Path(f"{os.path.realpath(str(self))}-wal")
-        size = log.stat().st_size if log.exists() else 0
-        if size > self._log_limit * self.log_leeway:
-            connection.execute("PRAGMA wal_checkpoint(PASSIVE)")  # most of it, holding up nobody
-            with _patience(connection, _RESTART_MILLISECONDS):
-                busy, *_ = connection.execute("PRAGMA wal_checkpoint(RESTART)").fetchone()
-            # A long query elsewhere must not slow every commit.
-            self._log_limit = _LOG_BYTES + size * busy
-        elif size <= _LOG_BYTES:
-            self._log_limit = _LOG_BYTES
+    def require_writable(self) -> None:
+        if self.file and self.file.why_unwritable:
+            raise CorpusError(f"cannot write to {self}: {self.file.why_unwritable}")
 
     def close(self) -> None:
         self.engine.dispose()
+        if self.file:
+            self.file.settle()
 
     @contextmanager
     def explaining_errors(self) -> Iterator[None]:
@@ -152,56 +132,18 @@ def _parse(location: str) -> URL:
     )
 
 
-def _sqlite_engine(url: URL, read_only: bool) -> Engine:
-    if read_only:
-        url = url.set(database=Path(str(url.database)).as_uri(), query={"mode": "ro", "uri": "1"})
-    engine = create_engine(url, connect_args={"isolation_level": None})
-
-    @event.listens_for(engine, "connect")
-    def configure(connection: sqlite3.Connection, _: object) -> None:
-        for pragma in _SQLITE_PRAGMAS:
-            connection.execute(f"PRAGMA {pragma}")
-
-    return engine
-
-
 def _postgres_engine(url: URL, read_only: bool) -> Engine:
     defaults = {"connect_timeout": str(_CONNECT_SECONDS), "client_encoding": "utf8"}
     # A server that vanishes is given up after a minute, and not after the system's two hours.
     defaults |= {"keepalives_idle": "30", "keepalives_interval": "10", "keepalives_count": "3"}
-    engine = create_engine(url.set(query=defaults | dict(url.query)), pool_pre_ping=True)
-    if read_only:
-        event.listen(engine, "connect", _forbid_writing)
-    return engine
-
-
-def _forbid_writing(connection: Any, _: object) -> None:
-    connection.execute("SET default_transaction_read_only = on")
-    connection.commit()
-
-
-def execute_when_unlocked(connection: sqlite3.Connection, statement: str) -> None:
-    """SQLite's own wait for the write lock oversleeps by up to 100 ms, and is deaf to Ctrl-C."""
-    deadline = time.monotonic() + _LOCK_SECONDS
-    with _patience(connection, 0):
-        while True:
-            try:
-                connection.execute(statement)
-                return
-            except sqlite3.OperationalError as error:
-                busy = error.sqlite_errorname.startswith("SQLITE_BUSY")
-                if not busy or time.monotonic() > deadline:
-                    raise
-            time.sleep(0.002)
-
-
-@contextmanager
-def _patience(connection: sqlite3.Connection, milliseconds: int) -> Iterator[None]:
-    connection.execute(f"PRAGMA busy_timeout = {milliseconds}")
-    try:
-        yield
-    finally:
-        connection.execute(f"PRAGMA busy_timeout = {_BUSY_MILLISECONDS}")
+    # Behind a pooler such as PgBouncer, all that outlasts a transaction reaches other clients.
+    # So no statement is prepared, and each transaction says for itself that it only reads.
+    return create_engine(
+        url.set(query=defaults | dict(url.query)),
+        pool_pre_ping=True,
+        connect_args={"prepare_threshold": None},
+        execution_options={"postgresql_readonly": True} if read_only else {},
+    )
 
 
 def _close_idle_connections() -> None:

@@ -8,7 +8,8 @@ from sqlalchemy import Column, Connection, MetaData, String, Table, inspect, sel
 
 from corpus.errors import CorpusError
 from corpus.store import schema
-from corpus.store.database import Database, Location, driver, execute_when_unlocked
+from corpus.store.database import Database, Location, driver
+from corpus.store.sqlite import execute_when_unlocked
 
 if TYPE_CHECKING:
     from alembic.config import Config
@@ -27,6 +28,8 @@ def open_database(
         file = Path(str(database))
         if not create and not file.exists():
             raise missing
+        if not file.exists():
+            database.require_writable()
         if file.is_file() and file.stat().st_size == 1:  # SQLite would take it for empty
             raise CorpusError(f"{database} is not a database; check --db or CORPUS_DB")
     with database.read() as connection:
@@ -63,6 +66,7 @@ def _revision(database: Database, connection: Connection) -> str | None:
 
 
 def _create_or_upgrade(database: Database) -> None:
+    database.require_writable()
     if database.is_sqlite:
         with database.explaining_errors(), database.engine.connect() as connection:
             connection.exec_driver_sql(f"PRAGMA page_size = {_PAGE_BYTES}")

@@ -22,7 +22,7 @@ from sqlalchemy import (
 from corpus.errors import CorpusError
 from corpus.store.bulk import chunks, rows_where_in
 from corpus.store.filters import FIELDS, SongFilter
-from corpus.store.schema import REMOVED, grouping_requests, paths, songs, sources, tokens
+from corpus.store.schema import REJECTED, REMOVED, grouping_requests, paths, songs, sources, tokens
 from corpus.store.song_rows import SONG_TABLES
 from corpus.store.text import storable
 
@@ -97,7 +97,8 @@ def lock_sources(connection: Connection, ids: Sequence[int]) -> dict[int, str]:
 def refresh_songs(connection: Connection, ids: Sequence[int]) -> None:
     """Call this after changing a path, or a source's status.
 
-    A song is live while a path has it and it is not removed. Its first named path names it.
+    A song is live while a path has it and it is neither removed nor rejected.
+    Its first named path names it.
     """
     lock_sources(connection, ids)
     for chunk in chunks(ids):
@@ -114,9 +115,9 @@ def request_grouping(connection: Connection) -> None:
 @cache
 def _refresh() -> Update:
     has_it = paths.c.source_id == songs.c.id
-    removed = exists().where(sources.c.id == songs.c.id, sources.c.status == REMOVED)
+    left = exists().where(sources.c.id == songs.c.id, sources.c.status.in_([REMOVED, REJECTED]))
     order = (paths.c.title.is_(None), paths.c.artist.is_(None), paths.c.id)
-    values: dict[str, Any] = {"live": exists().where(has_it) & ~removed}
+    values: dict[str, Any] = {"live": exists().where(has_it) & ~left}
     for name in ("path", "artist", "title"):
         first = select(paths.c[name]).where(has_it).order_by(*order).limit(1).scalar_subquery()
         values[name] = func.coalesce(first, songs.c[name])

@@ -42,7 +42,8 @@ class Memo:
     def __init__(self, database: Database) -> None:
         self._database = database
         # SQLite's counter of changes means something only within one connection.
-        self._watcher = database.engine.connect() if database.is_sqlite else None
+        has_counter = database.file and not database.file.why_unwritable
+        self._watcher = database.engine.connect() if has_counter else None
         self._entry: Callable[[Hashable], _Entry] = lru_cache(_ANSWERS_KEPT)(lambda _: _Entry())
         self._lock = threading.Lock()
         self._pool = ThreadPoolExecutor(4)
@@ -80,5 +81,7 @@ class Memo:
         """Differs after any commit."""
         if self._watcher:
             return driver(self._watcher).execute("PRAGMA data_version").fetchone()
+        if self._database.file:
+            return self._database.file.stamp()
         with self._database.read() as connection:
             return connection.scalar(select(cast(func.pg_current_snapshot(), Text)))

@@ -13,8 +13,7 @@ from corpus.ingest import batch, pending
 from corpus.ingest.batch import process_batch
 from corpus.ingest.discover import discover
 from corpus.ingest.register import register
-from corpus.store import database as database_module
-from corpus.store import staging
+from corpus.store import sqlite, staging
 from corpus.store.migrate import open_database
 from corpus.store.schema import songs, sources
 from tests.corpora import content, query, start, tune, wait_until, write_files
@@ -83,10 +82,10 @@ def test_after_running_out_of_space(tmp_path, folder, undisturbed):
 
 @pytest.mark.parametrize("pages", [5, 50, 100])
 def test_after_the_database_was_full(tmp_path, folder, undisturbed, monkeypatch, pages):
-    pragmas = (*database_module._SQLITE_PRAGMAS, f"max_page_count = {pages}")
+    pragmas = (*sqlite._PRAGMAS, f"max_page_count = {pages}")
     with Corpus(tmp_path / "corpus.db") as corpus:
         with monkeypatch.context() as patch, pytest.raises(CorpusError, match="is full; free"):
-            patch.setattr(database_module, "_SQLITE_PRAGMAS", pragmas)
+            patch.setattr(sqlite, "_PRAGMAS", pragmas)
             corpus.ingest(folder, index=False)
         corpus.ingest(folder, index=False)
         assert content(corpus) == undisturbed
@@ -155,6 +154,9 @@ def test_only_a_file_that_was_alone_is_rejected(database, few):
     assert pending.pending_batches(opened) == [[1], [2], [3], [4, 5]]
     # Deaths in company say nothing about either file.
     assert pending.record_death(opened, [2], "Killed") == [[2]]
+    with pytest.raises(pending.MachineTrouble):
+        pending.record_death(opened, [2], "Killed")
+    pending.start_trial(opened, 2, pipeline.check_machine)
     assert pending.record_death(opened, [2], "Killed") == []
 
 

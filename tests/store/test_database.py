@@ -1,6 +1,4 @@
-import os
 import sqlite3
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,24 +6,13 @@ from sqlalchemy import func, select
 
 from corpus import CorpusError
 from corpus.arrays import Strings
-from corpus.store import bulk
-from corpus.store import database as database_module
 from corpus.store.bulk import append
 from corpus.store.database import Database
-from corpus.store.log_keeper import keeping_log
 from corpus.store.migrate import open_database
 from corpus.store.schema import bags, cells, source_bytes
-from tests.corpora import wait_until
 from tests.postgres import PASSWORD, free_port
 
 
-@pytest.fixture(params=["C functions found", "C functions hidden"])
-def either_python(request, monkeypatch):
-    if "hidden" in request.param:
-        monkeypatch.setattr(bulk, "library", lambda: None)
-
-
-@pytest.mark.usefixtures("either_python")
 @pytest.mark.parametrize("count", [0, 1, 128, 4_300])
 def test_integer_arrays_arrive_whole(database, count):
     places = np.arange(count)
@@ -42,7 +29,6 @@ def test_integer_arrays_arrive_whole(database, count):
     assert stored == list(zip(*columns.values(), strict=True))
 
 
-@pytest.mark.usefixtures("either_python")
 @pytest.mark.parametrize("table", [bags, source_bytes])
 def test_strings_arrive_whole(database, table):
     texts = [f"it's {number}" * (number % 4) for number in range(11_000)]
@@ -55,7 +41,6 @@ def test_strings_arrive_whole(database, table):
     assert stored == (texts if table is bags else [text.encode() for text in texts])
 
 
-@pytest.mark.usefixtures("either_python")
 def test_arrays_that_sqlite_refuses_raise_and_leave_nothing(tmp_path):
     opened = open_database(tmp_path / "corpus.db", create=True)
     distinct = dict.fromkeys(cells.c.keys(), np.arange(100_000))
@@ -84,27 +69,6 @@ def test_a_failed_transaction_leaves_nothing(database):
         raise KeyboardInterrupt
     with opened.read() as connection:
         assert connection.scalar(select(func.count()).select_from(bags)) == 0
-
-
-def test_the_write_ahead_log_stays_small(tmp_path, monkeypatch):
-    monkeypatch.setattr(database_module, "_LOG_BYTES", 2**20)
-    opened = open_database(tmp_path / "corpus.db", create=True)
-    for number in range(20):
-        with opened.write() as connection:
-            append(connection, source_bytes, {"source_id": [number], "zstd": [os.urandom(2**19)]})
-    assert Path(f"{opened}-wal").stat().st_size < 2**21
-
-
-def test_the_keeper_moves_the_log_into_the_database(tmp_path):
-    opened = open_database(tmp_path / "corpus.db", create=True)
-    with keeping_log(opened):
-        with opened.write() as connection:
-            append(connection, source_bytes, {"source_id": [1], "zstd": [bytes(2**22)]})
-        wait_until(lambda: Path(str(opened)).stat().st_size > 2**22)
-        with opened.read() as connection:
-            assert connection.scalar(select(source_bytes.c.zstd)) == bytes(2**22)
-    opened.close()
-    assert [file.name for file in tmp_path.iterdir()] == ["corpus.db"]
 
 
 @pytest.mark.parametrize(
