@@ -4,9 +4,12 @@ While the file named by $TROUBLE exists, it says what reading a marked file does
 """
 
 import os
+import resource
 import signal
 import sys
 from pathlib import Path
+
+import psutil
 
 from corpus.cli.main import run
 from corpus.ingest import pending, register
@@ -14,6 +17,7 @@ from corpus.ingest import pending, register
 
 def be_vulnerable():
     from corpus import pipeline
+    from corpus.ingest import batch
 
     read, trouble = pipeline.read_midi, Path(os.environ["TROUBLE"])
 
@@ -21,10 +25,20 @@ def be_vulnerable():
         if b"Marked" in data and trouble.exists():
             if trouble.read_text() == "crash":
                 os.kill(os.getpid(), signal.SIGKILL)
+            if trouble.read_text() == "no memory":
+                raise MemoryError
             raise OSError(trouble.read_text())
         return read(data)
 
-    pipeline.read_midi = read_or_suffer
+    def check_or_suffer():
+        if trouble.exists() and trouble.read_text() == "no memory":
+            resource.setrlimit(resource.RLIMIT_AS, (psutil.Process().memory_info().vms, -1))
+        try:
+            pipeline.check_machine()
+        finally:
+            resource.setrlimit(resource.RLIMIT_AS, (-1, -1))
+
+    pipeline.read_midi, batch.check_machine = read_or_suffer, check_or_suffer
 
 
 pending.SONGS_PER_BATCH = 5

@@ -3,6 +3,8 @@
 import os
 import signal
 
+import pytest
+
 from corpus.workers.broker import TOKENIZE, Broker
 from tests.corpora import wait_until
 from tests.workers.cluster import eventually, indexed_content, succeed, wait_to_hear
@@ -134,12 +136,17 @@ def test_a_file_that_kills_workers_is_rejected_alone_and_can_be_retried(cluster,
     assert cluster.corpus.verify(jobs=1) == (39, [])
 
 
-def test_a_task_that_keeps_failing_ends_the_wait_and_can_be_retried(cluster, folder, local):
-    cluster.trouble.write_text("the disk is on fire")
+@pytest.mark.parametrize(
+    ("trouble", "cause"), [("the disk is on fire", "on fire"), ("no memory", "too little memory")]
+)
+def test_a_task_that_keeps_failing_ends_the_wait_and_can_be_retried(
+    cluster, folder, local, trouble, cause
+):
+    cluster.trouble.write_text(trouble)
     ingest = cluster.start("ingest", folder)
     message = ingest.communicate(timeout=120)[1].splitlines()[-1]
     assert ingest.returncode == 1
-    assert "the disk is on fire" in message
+    assert cause in message
     assert "corpus retry" in message
     assert [queue.failed for queue in cluster.corpus.queues().queues] == [1, 0]
     cluster.trouble.unlink()
