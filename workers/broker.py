@@ -1,5 +1,6 @@
 """Redis, which carries nothing but the ids of rows in `tasks`. It may lose or repeat any."""
 
+import ssl
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
@@ -16,6 +17,8 @@ from corpus.store.database import Database, Location
 QUEUES = TOKENIZE, INDEX = ("tokenize", "index")
 
 _TIMEOUTS = {"socket_timeout": 3, "socket_connect_timeout": 3}
+# Unless told, Celery accepts any certificate. Options in the URL take the place of this one.
+_VERIFIED = {"ssl_cert_reqs": ssl.CERT_REQUIRED}
 
 
 class BrokerError(CorpusError):
@@ -26,7 +29,7 @@ class Broker:
     """A Redis URL, which is not touched until first used."""
 
     def __init__(self, url: str) -> None:
-        self._url = url
+        self.url = url
         try:
             parts = urlsplit(url)
             self._name = f"{parts.scheme}://{parts.hostname}:{parts.port or 6379}{parts.path}"
@@ -68,8 +71,9 @@ class Broker:
 
         app = Celery("corpus", set_as_current=False, fixups=[])
         app.conf.update(
-            broker_read_url=self._url,
-            broker_write_url=self._url,
+            broker_read_url=self.url,
+            broker_write_url=self.url,
+            broker_use_ssl=_VERIFIED if self.url.startswith("rediss:") else None,
             broker_transport_options=_TIMEOUTS,
             broker_connection_max_retries=None,
             broker_channel_error_retry=True,

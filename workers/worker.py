@@ -5,8 +5,7 @@ import os
 import secrets
 import signal
 import socket
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Sequence
 from typing import Any
 
 from celery.worker import state
@@ -18,7 +17,7 @@ from corpus.progress import Progress
 from corpus.store.database import Database
 from corpus.store.settings import reference_kinds
 from corpus.workers.broker import QUEUES, Broker
-from corpus.workers.tasks import run_task
+from corpus.workers.child import starting_children
 from corpus.workers.upkeep import Upkeep
 
 _POOL_CHECK_SECONDS = 0.5
@@ -41,11 +40,13 @@ def run_worker(
     os.environ["PGAPPNAME"] = name  # by which others end its sessions, should it be lost
     database.close()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # until Celery takes over
-    run = partial(run_task, database, broker, name)
-    with Upkeep(database, broker, name, queues, concurrency) as upkeep:
+    with (
+        starting_children(database, broker, name),
+        Upkeep(database, broker, name, queues, concurrency) as upkeep,
+    ):
         for stage in STAGES:
-            stage.warm_up()  # here, for the forked processes to inherit
-        worker = _celery_worker(broker, run, name, queues, concurrency)
+            stage.warm_up()  # here, so that the processes inherit it or find it compiled
+        worker = _celery_worker(broker, name, queues, concurrency)
         gc.freeze()  # a collection would copy every page that the processes share
         progress.say(f"Worker {name} serves {' and '.join(queues)}, {concurrency} at a time.")
         worker.start()
@@ -55,14 +56,7 @@ def run_worker(
         raise CorpusError("the worker stopped on an error, which is logged above")
 
 
-def _celery_worker(
-    broker: Broker, run: Callable[[int], None], name: str, queues: Sequence[str], concurrency: int
-) -> Any:
-    def task(task_id: int) -> None:
-        run(task_id)
-
-    for queue in QUEUES:
-        broker.app.task(task, name=queue, shared=False)
+def _celery_worker(broker: Broker, name: str, queues: Sequence[str], concurrency: int) -> Any:
     worker = broker.app.Worker(
         hostname=f"corpus@{name}",
         queues=queues,

@@ -1,6 +1,7 @@
 """The `corpus` command with small batches, and workers that a marked file can harm.
 
 While the file named by $TROUBLE exists, it says what reading a marked file does.
+$START_METHOD says how a worker starts its processes. Like many scripts, this has no main guard.
 """
 
 import os
@@ -9,6 +10,7 @@ import signal
 import sys
 from pathlib import Path
 
+import billiard
 import psutil
 
 from corpus.cli.main import run
@@ -44,5 +46,6 @@ def be_vulnerable():
 pending.SONGS_PER_BATCH = 5
 register._FILES_PER_COMMIT = 20
 if sys.argv[1] == "worker":
+    billiard.set_start_method(os.environ.get("START_METHOD", "fork"))
     be_vulnerable()
 run()

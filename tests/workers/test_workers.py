@@ -96,6 +96,17 @@ def refusal(location, broker, *arguments):
     return line
 
 
+def test_a_worker_that_spawns_its_processes_as_on_macos(services, folder, local, monkeypatch):
+    services.have_workers(0)
+    monkeypatch.setenv("START_METHOD", "spawn")
+    worker = services.start("worker", "--concurrency", 1)
+    succeed(services.start("ingest", folder))
+    assert indexed_content(services.corpus) == local
+    assert services.query("SELECT count(DISTINCT worker) FROM tasks") == [(1,)]
+    worker.terminate()
+    assert "Traceback" not in succeed(worker)[1]
+
+
 @pytest.mark.parametrize("command", ["ingest", "index", "worker", "queues", "retry", "retokenize"])
 def test_a_server_that_is_down_gives_one_line(services, command):
     address = f"secret@127.0.0.1:{free_port()}"
