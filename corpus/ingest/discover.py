@@ -7,20 +7,25 @@ import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
 from pathlib import Path
-from typing import IO, Any, NamedTuple, Self, cast
+from typing import IO, NamedTuple
 
 from corpus.errors import CorpusError
+from corpus.ingest.archives import Member, tar_members, zip_members
 from corpus.limits import MAX_FILE_BYTES
 from corpus.store.database import Location
 from corpus.store.text import storable
 
 MIDI_SUFFIXES = (".mid", ".midi", ".kar", ".rmi", ".smf")
 ARCHIVE_SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tbz2", ".tar.xz", ".txz")
+# These may hold songs too, but are not opened. They are reported, so that none is lost unseen.
+_CLOSED_SUFFIXES = (
+    *(".7z", ".rar", ".lzh", ".lha", ".tzst", ".parquet", ".arrow"),
+    *(a + b for a in (*MIDI_SUFFIXES, ".tar") for b in (".gz", ".bz2", ".xz", ".zst", ".lz4")),
+)
+_KNOWN_SUFFIXES = MIDI_SUFFIXES + ARCHIVE_SUFFIXES + _CLOSED_SUFFIXES
 TOO_LARGE = f"over the limit of {MAX_FILE_BYTES // 2**20} MiB"
 _MAX_PATH_BYTES = 2_000
-_MAX_TAR_PADDING = 2**20
 # RuntimeError is zipfile's answer to encryption and to unknown methods of compression.
 _READ_ERRORS = (
     OSError,
@@ -49,6 +54,10 @@ class Entry(NamedTuple):
     @property
     def is_archive(self) -> bool:
         return self.location.lower().endswith(ARCHIVE_SUFFIXES)
+
+    @property
+    def is_zip(self) -> bool:
+        return self.location.lower().endswith(".zip")
 
 
 class Found(NamedTuple):
@@ -90,7 +99,7 @@ def _walk(root: str, visited: set[tuple[int, int]]) -> Iterator[Entry]:
         for child in children:
             if _is_folder(child):
                 inner.append(child.path)
-            elif _is_wanted(child.name, MIDI_SUFFIXES + ARCHIVE_SUFFIXES):
+            elif _is_wanted(child.name, _KNOWN_SUFFIXES):
                 yield _entry(child.path)
         folders += reversed(inner)
 
@@ -128,15 +137,18 @@ def read_entry(entry: Entry, on_position: Callable[[int], None]) -> Iterator[Fou
     if entry.problem:
         yield Found(entry.path, "", reason=entry.problem)
         return
+    if entry.location.lower().endswith(_CLOSED_SUFFIXES) and not entry.is_archive:
+        yield Found(entry.path, "", reason="a kind of container that is not read; unpack it")
+        return
     try:
         with open(entry.location, "rb") as file:  # noqa: PTH123
             if not entry.is_archive:
                 yield _read(entry.path, entry.stamp, entry.size, lambda: file)
                 return
-            is_zip = entry.location.lower().endswith(".zip")
-            for found in (_zip_members if is_zip else _tar_members)(entry, file):
-                on_position(file.tell())
-                yield found
+            for member in (zip_members if entry.is_zip else tar_members)(file):
+                if _is_wanted(member.name, _KNOWN_SUFFIXES):
+                    yield _read_member(entry, member)
+                    on_position(file.tell())
     except _READ_ERRORS as error:
         damaged = entry.is_archive and not getattr(error, "errno", None)
         reason = "damaged or truncated archive" if damaged else _unreadable(error)
@@ -165,35 +177,13 @@ def _stored_path(path: str) -> str:
     return f"{text[:kept]}[...{zlib.crc32(text.encode()):08x}...]{text[-kept:]}"
 
 
-def _zip_members(entry: Entry, file: IO[bytes]) -> Iterator[Found]:
-    with zipfile.ZipFile(file) as archive:
-        for member in archive.infolist():
-            if _is_wanted(member.filename, MIDI_SUFFIXES):
-                path = _member_path(entry, member.filename)
-                try:
-                    yield _read(path, entry.stamp, member.file_size, partial(archive.open, member))
-                except _READ_ERRORS:
-                    yield Found(path, entry.stamp, reason="damaged or encrypted archive member")
-
-
-class _StrictHeader(tarfile.TarInfo):
-    """tarfile takes a cut or spoilt header for the end of the archive."""
-
-    @classmethod
-    def frombuf(cls, buf: Any, encoding: str, errors: str) -> Self:
-        try:
-            return super().frombuf(buf, encoding, errors)
-        except tarfile.HeaderError as error:
-            if buf == bytes(tarfile.BLOCKSIZE):
-                raise
-            raise tarfile.ReadError from error
-
-
-def _tar_members(entry: Entry, file: IO[bytes]) -> Iterator[Found]:
-    with tarfile.open(fileobj=file, tarinfo=_StrictHeader) as archive:
-        while member := archive.next():
-            archive.members.clear()  # type: ignore[attr-defined]  # or it keeps every header
-            if member.isfile() and _is_wanted(member.name, MIDI_SUFFIXES):
-                path = _member_path(entry, member.name)
-                yield _read(path, entry.stamp, member.size, partial(archive.extractfile, member))
-        cast(IO[bytes], archive.fileobj).read(_MAX_TAR_PADDING)  # as far as gzip's checksum
+def _read_member(entry: Entry, member: Member) -> Found:
+    path = _member_path(entry, member.name)
+    if not _is_wanted(member.name, MIDI_SUFFIXES):
+        return Found(path, entry.stamp, reason="a container inside an archive; unpack it")
+    try:
+        return _read(path, entry.stamp, member.size, member.open)
+    except _READ_ERRORS:
+        if not entry.is_zip:
+            raise  # no later member of a tar can be reached
+        return Found(path, entry.stamp, reason="damaged or encrypted archive member")

@@ -8,6 +8,7 @@ from corpus.errors import RejectedFile
 from corpus.kernel import subkernel
 from corpus.limits import MAX_NOTES
 from corpus.midi import repairs
+from corpus.midi.containers import MAX_WRAPPER_BYTES, refuse_known_container, require_one_song
 from corpus.midi.messages import big_endian
 from corpus.midi.records import Row, Rows
 from corpus.midi.tracks import scan_track
@@ -15,7 +16,6 @@ from corpus.midi.tracks import scan_track
 CHUNK_HEAD_BYTES = 8
 _HEADER = struct.Struct(">4sIHHH")
 _HEADER_MARK = b"MThd\0\0\0"
-_MAX_WRAPPER_BYTES = 4096
 _HEADER_TAG = int.from_bytes(b"MThd")
 _TRACK_TAG = int.from_bytes(b"MTrk")
 _END_MARK = 0xFF2F00
@@ -32,7 +32,8 @@ class Header(NamedTuple):
 def read_header(data: bytes) -> Header:
     if not data:
         raise RejectedFile("empty file")
-    start = data.find(_HEADER_MARK, 0, _MAX_WRAPPER_BYTES)
+    refuse_known_container(data)
+    start = data.find(_HEADER_MARK, 0, MAX_WRAPPER_BYTES)
     if start < 0 or start + _HEADER.size > len(data):
         raise RejectedFile("not a MIDI file")
     _, length, file_format, track_count, division = _HEADER.unpack_from(data, start)
@@ -42,6 +43,7 @@ def read_header(data: bytes) -> Header:
         stated_stop = start + int.from_bytes(data[start - 4 : start], "little")
         if data.find(b"MTrk", stated_stop) < 0 and data.endswith(b"\xff\x2f\0", 0, stated_stop):
             stop = stated_stop
+    require_one_song(data, start, is_wrapped=repaired == repairs.STRAY_BYTES)
     body = start + CHUNK_HEAD_BYTES + length
     if length != 6 and (length < 6 or not data.startswith(b"MTrk", body)):
         body = start + _HEADER.size
