@@ -15,12 +15,14 @@ demo: $(VENV)/.has-core
 test: $(VENV)/.has-test
 	$(BIN)/pytest -n 2 --dist worksteal
 
-# mypy does not follow pyproject's package-dir, so it reads a tree of links laid out as installed.
+# import-linter and mypy do not follow pyproject's package-dir, so they read a tree of links laid
+# out as installed.
 lint: $(VENV)/.has-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	rm -rf build/typed && mkdir -p build/typed/corpus
 	ln -s "$(CURDIR)"/corpus/* $(foreach name,cli migrations workers,"$(CURDIR)/$(name)") build/typed/corpus
+	cd build/typed && "$(abspath $(BIN))/lint-imports" ../../pyproject.toml --no-cache --no-logo
 	cd build/typed && "$(abspath $(BIN))/mypy" --config-file ../../pyproject.toml --cache-dir ../../.mypy_cache -p corpus
 
 $(VENV)/.has-core: pyproject.toml

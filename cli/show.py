@@ -17,7 +17,8 @@ from corpus.cli.output import print_rows
 from corpus.printable import printable
 
 if TYPE_CHECKING:
-    from corpus.analysis.grid import Grid, GridCell
+    from corpus.analysis.grid import Grid
+    from corpus.analysis.layout import GridCell
 
 _COLOURS = {
     "measure": "blue",

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from corpus.analysis.patterns import KINDS
+from corpus.analysis.patterns import REUSABLES
 from corpus.analysis.stats import TOPICS
 from corpus.api import Corpus
 from corpus.cli.bars import print_figures
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from corpus.store.filters import SongFilter
 
 _TOPIC_LIST = "\n".join(f"  {name:16}{topic.title}" for name, topic in TOPICS.items())
-_DEFAULT_SIZES = ", ".join(f"{kind.min_size} for {name}" for name, kind in KINDS.items())
+_DEFAULT_SIZES = ", ".join(f"{kind.min_size} for {name}" for name, kind in REUSABLES.items())
 
 
 @click.command(epilog=f"\b\nTopics:\n{_TOPIC_LIST}")
@@ -43,7 +43,11 @@ def stats(corpus: Corpus, topic: str | None, where: SongFilter, output_format: s
 
 @click.command()
 @click.option(
-    "--kind", type=click.Choice(KINDS), default="patterns", show_default=True, help="What to list."
+    "--kind",
+    type=click.Choice(REUSABLES),
+    default="patterns",
+    show_default=True,
+    help="What to list.",
 )
 @click.option("--role", type=click.Choice(ROLES), help="Count only channels with this role.")
 @click.option(

@@ -1,8 +1,9 @@
 # The public names. After a change, run `python -m tests.reference`.
 
 from .analysis.grid import Grid as Grid
-from .analysis.grid import GridCell as GridCell
-from .analysis.grid import GridChannel as GridChannel
+from .analysis.layout import GridCell as GridCell
+from .analysis.layout import GridChannel as GridChannel
+from .analysis.layout import Layout as Layout
 from .analysis.occurrences import Occurrence as Occurrence
 from .analysis.occurrences import Occurrences as Occurrences
 from .analysis.search.model import Hit as Hit

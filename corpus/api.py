@@ -340,12 +340,10 @@ class Corpus:
 
     def sql(self, query: str) -> Rows:
         """Run one statement that only reads."""
+        from corpus.index.runner import warn_if_stale
         from corpus.store.query import run_sql
 
-        if "_reuse" in query.lower():
-            from corpus.index.runner import warn_if_stale
-
-            warn_if_stale(self.database, self.progress)
+        warn_if_stale(self.database, query, self.progress)
         return run_sql(self.database, query)
 
     @forks

@@ -24,7 +24,9 @@ _ROOM_BYTES = 256 * 2**20  # a file of a million notes takes 150 MiB
 
 
 def tokenize_sources(
-    sources: Iterable[tuple[int, bytes]], kinds: Sequence[str] = KINDS
+    sources: Iterable[tuple[int, bytes]],
+    kinds: Sequence[str] = KINDS,
+    keep_performances: bool = False,
 ) -> dict[int, Song | str]:
     """Each source's song, or the reason why there is none. A file that hangs kills the process.
 
@@ -34,10 +36,11 @@ def tokenize_sources(
     results: dict[int, Song | str] = {}
     performances = _step(read_midi, sources, results)
     facts = {id_: (len(each.notes.ticks), each.repairs) for id_, each in performances.items()}
+    kept = dict(performances) if keep_performances else {}
     transcriptions = _step(transcribe, _drained(performances), results)
     scores = ((id_, each.score) for id_, each in transcriptions.items())
     for id_, encoding in _step(partial(encode, kinds=kinds), scores, results).items():
-        results[id_] = Song(id_, *facts[id_], transcriptions[id_], encoding)
+        results[id_] = Song(id_, *facts[id_], transcriptions[id_], encoding, kept.get(id_))
     return results
 
 
@@ -47,7 +50,7 @@ def check_machine() -> None:
     No file is blamed for a failure without this.
     """
     b"\1" * _ROOM_BYTES  # filled, or the system would only promise it
-    encode(transcribe(read_midi(_sample())).score)
+    encode(transcribe(read_midi(sample())).score)
 
 
 def _drained(values: dict[int, Input]) -> Iterator[tuple[int, Input]]:
@@ -97,14 +100,14 @@ def warm_up(meanwhile: Callable[[], None] = lambda: None) -> Ids:
     Returns the ids of the sample that went through them.
     """
     with compiling_encoder():
-        score = transcribe(read_midi(_sample())).score
+        score = transcribe(read_midi(sample())).score
         meanwhile()
     encoding = encode(score)
     ir_table.texts(ir_table.merge([encoding.patterns]))
     return encoding.ids
 
 
-def _sample() -> bytes:
+def sample() -> bytes:
     """Eight bars of drums, bass and chords."""
     bar = bytes.fromhex("00992440 00902440 00913c40 00914040 60992640 00902b40 00914340 60b00764")
     track = 16 * bar + bytes.fromhex("00ff2f00")

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Row, and_, exists, or_, select, update
 
-from corpus.index.stage import Tally, Unit
+from corpus.index.stage import Report, Unit
 from corpus.ingest.pending import MAX_ATTEMPTS, MachineTrouble, record_death
 from corpus.store.database import Database
 from corpus.store.schema import DONE, FAILED, RUNNING, SPLIT, WAITING, tasks
@@ -57,7 +57,7 @@ def claim(database: Database, task_id: int, holder: Holder) -> Task | None:
         return connection.execute(take.where(is_free).returning(tasks)).first()
 
 
-def finish(database: Database, task_id: int, holder: Holder, tally: Tally) -> None:
+def finish(database: Database, task_id: int, holder: Holder, tally: Report) -> None:
     done = update(tasks).values(state=DONE, ended_at=NOW, tally=dict(tally))
     with database.write() as connection:
         connection.execute(done.where(holder.holds(task_id)))

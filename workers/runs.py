@@ -10,7 +10,7 @@ from typing import TypeVar
 from sqlalchemy import Connection, delete, exists, func, or_, select, update
 
 from corpus.errors import CorpusError
-from corpus.index.stage import Tally
+from corpus.index.stage import Report
 from corpus.ingest.discover import Entry
 from corpus.ingest.metadata import Metadata
 from corpus.ingest.pending import pending_batches
@@ -69,7 +69,7 @@ class Run:
         has_index = self._wants_index and not self._detach
         return replace(self._outlast(summary), index=tally if has_index else None)
 
-    def finish(self) -> Tally:
+    def finish(self) -> Report:
         """Have all pending work done. Returns what the index reports, unless detached."""
         self._outlast(lambda: self._renew(reading=False))
         try:
@@ -137,7 +137,7 @@ class Run:
         self._warning, self._polled_at = warning, time.monotonic()
         return True
 
-    def _tally(self) -> Tally:
+    def _tally(self) -> Report:
         total: Counter[str] = Counter()
         ours = (tasks.c.state == DONE) & (tasks.c.ended_at >= self._started_at)
         with self._database.read() as connection:

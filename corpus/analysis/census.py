@@ -6,10 +6,10 @@ from typing import Any
 from sqlalchemy import Connection, func, select
 
 from corpus.analysis.repetition import add_up, share
-from corpus.index import tallies as t
 from corpus.index.reuse import FAMILY
 from corpus.index.runner import read_current
 from corpus.store import schema
+from corpus.store import tallies as t
 from corpus.store.database import Database
 from corpus.store.filters import SongFilter
 from corpus.store.query import Rows
@@ -27,7 +27,7 @@ _SIZES = {
 def overview(database: Database, song_filter: SongFilter) -> Rows:
     totals = {"songs": func.count(), "families": func.count(FAMILY.distinct())}
     sums = {name: func.coalesce(func.sum(column), 0) for name, column in _SIZES.items()}
-    tallies = (t.CELLS.row(t.REPEAT), t.CELLS.row(t.ANY), t.COVERED_CELLS.row(t.ANY))
+    tallies = (t.CELLS.row(t.REPEAT), t.CELLS.row(t.ANY), t.COVERED_CELLS.row(t.ANY_COVER))
     with read_current(database) as connection:
         query = select(*totals.values(), *sums.values()).where(song_filter.condition())
         figures: dict[str, Any] = dict(

@@ -1,13 +1,12 @@
 """A stored song as a measure-by-channel grid of tokens."""
 
 from collections import defaultdict
-from dataclasses import dataclass, field
 from functools import cache
-from typing import NamedTuple
 
 import numpy as np
 from sqlalchemy import select
 
+from corpus.analysis.layout import GridCell, GridChannel, Layout, Place, Reference
 from corpus.analysis.tokens import token_ids
 from corpus.score.model import Score
 from corpus.store import schema
@@ -15,54 +14,9 @@ from corpus.store.database import Database
 from corpus.tokenizer.decoder import decode
 from corpus.tokenizer.text import to_words
 
-Place = tuple[int, int]  # a measure and a channel
 
-
-class Reference(NamedTuple):
-    """A row of `refs`."""
-
-    kind: str
-    channel: int | None
-    drum: int | None
-    measure: int
-    source_channel: int | None
-    source_measure: int
-    length: int
-    semitones: int
-
-    @property
-    def part(self) -> str | int | None:
-        """What it copies: "pattern", "harmony", one drum, or None for whole cells."""
-        return self.kind if self.kind in ("pattern", "harmony") else self.drum
-
-    def source_of(self, measure: int, channel: int) -> "Place":
-        """The cell that it copies into one of its own."""
-        source_channel = channel if self.source_channel is None else self.source_channel
-        return self.source_measure + measure - self.measure, source_channel
-
-
-class GridChannel(NamedTuple):
-    role: str
-    program: int
-    name: str
-
-
-@dataclass
-class GridCell:
-    note_count: int = 0
-    words: list[str] = field(default_factory=list)  # without the channel's marker
-    references: list[Reference] = field(default_factory=list)  # those that give it its notes
-
-
-@dataclass(frozen=True, eq=False)
-class Grid:
-    song_id: int
-    title: str
-    score: Score
-    token_count: int
-    channels: list[GridChannel]
-    measure_words: list[list[str]]  # per measure: `bar` and its meter, or a measure reference
-    cells: dict[Place, GridCell]  # by measure and channel; silent cells are missing
+class Grid(Layout):
+    """A layout that can draw itself."""
 
     def svg(self, measures: range | None = None) -> str:
         """A picture of the song, or of some of its measures, and its references."""

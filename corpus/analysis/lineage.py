@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 from sqlalchemy import select
 
-from corpus.analysis.grid import Grid, Place, Reference
+from corpus.analysis.grid import Grid
+from corpus.analysis.layout import Place, Reference
 from corpus.store.database import Database
 from corpus.store.schema import bags, cells, patterns
 

@@ -13,13 +13,13 @@ from corpus.analysis.patterns import chosen_families
 from corpus.errors import CorpusError
 from corpus.index import postings as p
 from corpus.index.runner import read_current
-from corpus.index.tallies import PHRASE_MEASURES
 from corpus.score.model import BASS, ROLES
 from corpus.store import schema
 from corpus.store.bulk import rows_where_in
 from corpus.store.database import Database
 from corpus.store.filters import SongFilter
 from corpus.store.schema import cells, channels, songs
+from corpus.store.tallies import PHRASE_MEASURES
 
 _PROGRESSION = re.compile(rf"0( ([0-9]|1[01])){{{PHRASE_MEASURES - 1}}}")
 
@@ -66,7 +66,7 @@ def occurrences(
     else:
         key = _checked_id(text) if is_id else _id_of(text)
     with read_current(database) as connection:
-        for texts, counts, find in _PROGRESSIONS if is_progression else _KINDS:
+        for texts, counts, find in _PROGRESSIONS if is_progression else _PATTERNS_AND_BAGS:
             if ir := connection.scalar(select(texts.c.ir).where(texts.c[0] == key)):
                 blobs = connection.scalars(select(counts.c.postings).filter_by(id=key)).all()
                 families = chosen_families(connection, song_filter)
@@ -145,7 +145,7 @@ def _named(connection: Connection, rows: list[Any], song_ids: list[int]) -> list
     ]
 
 
-_KINDS = (
+_PATTERNS_AND_BAGS = (
     (schema.patterns, schema.pattern_counts, partial(_cells_with, cells.c.pattern_id)),
     (schema.bags, schema.bag_counts, partial(_cells_with, cells.c.bag_id)),
 )

@@ -20,20 +20,21 @@ from corpus.store.filters import SongFilter
 from corpus.store.query import Rows
 
 
-class Kind(NamedTuple):
+class Reusable(NamedTuple):
     number: int  # its place in `schema.reuse_counts`
     view: Table
     roles: tuple[str, ...]
     min_size: int  # below which everything is common, and nothing is interesting
 
 
-KINDS = {
-    "patterns": Kind(p.PATTERNS, schema.pattern_reuse, ROLES, 4),
-    "grooves": Kind(p.PATTERNS, schema.groove_reuse, ("drums",), 4),
-    "bags": Kind(p.BAGS, schema.bag_reuse, ROLES, 3),
-    "rhythms": Kind(p.RHYTHMS, schema.rhythm_reuse, ROLES[1:], 4),
-    "progressions": Kind(p.PROGRESSIONS, schema.progression_reuse, ("bass",), 3),
+REUSABLES = {
+    "patterns": Reusable(p.PATTERNS, schema.pattern_reuse, ROLES, 4),
+    "grooves": Reusable(p.PATTERNS, schema.groove_reuse, ("drums",), 4),
+    "bags": Reusable(p.BAGS, schema.bag_reuse, ROLES, 3),
+    "rhythms": Reusable(p.RHYTHMS, schema.rhythm_reuse, ROLES[1:], 4),
+    "progressions": Reusable(p.PROGRESSIONS, schema.progression_reuse, ("bass",), 3),
 }
+KINDS = REUSABLES
 _COUNTS = ("family_count", "song_count", "cell_count", "first_song_id")
 _RANKINGS = {
     "families": ("family_count", "song_count", "cell_count"),
@@ -58,7 +59,10 @@ def most_reused(
     limit: int = 20,
 ) -> Rows:
     """Those in two cells or more. The counts cover the filter's songs and the role alone."""
-    chosen, ranking = KINDS[choice("kind", kind, KINDS)], _RANKINGS[choice("order", by, _RANKINGS)]
+    chosen, ranking = (
+        REUSABLES[choice("kind", kind, REUSABLES)],
+        _RANKINGS[choice("order", by, _RANKINGS)],
+    )
     roles = (choice(f"role for {kind}", role, chosen.roles),) if role else chosen.roles
     mask = sum(1 << ROLES.index(name) for name in roles)
     min_size = min(chosen.min_size if min_size is None else min_size, p.LARGEST_SIZE)

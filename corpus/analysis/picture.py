@@ -7,7 +7,7 @@ from collections import Counter
 from itertools import groupby
 from xml.etree.ElementTree import Element, tostring
 
-from corpus.analysis.grid import Grid, GridCell, Reference
+from corpus.analysis.layout import GridCell, Layout, Reference
 from corpus.analysis.svg import FAINT, INK, RULE, add, canvas, roll_strokes, shorten, write
 from corpus.score.model import Score
 
@@ -37,7 +37,7 @@ _ARC_HEIGHT, _STRIP_HEIGHT = 64, 16
 _LETTER_WIDTH = 5.8  # of a label, at most
 
 
-def draw_song(grid: Grid, measures: range) -> str:
+def draw_song(grid: Layout, measures: range) -> str:
     svg, score = canvas(_WIDTH, f"{grid.title}, by measure and channel"), grid.score
     paper = add(svg, "rect", width=_WIDTH, rx=8, fill="#faf8f3", stroke=RULE)
     write(svg, _PAD, 29, shorten(grid.title, 52), font_size=17, font_weight="bold")
@@ -59,7 +59,7 @@ def draw_song(grid: Grid, measures: range) -> str:
     return tostring(svg, "unicode")
 
 
-def channel_name(grid: Grid, channel: int) -> str:
+def channel_name(grid: Layout, channel: int) -> str:
     """Its track's name, or else the kind of instrument."""
     role, program, name = grid.channels[channel]
     return name.strip() or ("kit" if role == "drums" else _INSTRUMENTS[program // 8])
@@ -73,7 +73,7 @@ def _kinds(cell: GridCell) -> list[str]:
     return sorted({reference.kind for reference in cell.references}, key=list(STYLES).index)
 
 
-def _draw_form(svg: Element, grid: Grid, measures: range, top: int) -> int:
+def _draw_form(svg: Element, grid: Layout, measures: range, top: int) -> int:
     """Arcs from passages to their returns, over bars that show how much of each measure is new."""
     unit, base = _SPAN / len(measures), top + _ARC_HEIGHT
     passages = {
@@ -122,7 +122,7 @@ def _draw_legend(svg: Element, top: int) -> int:
     return top + 16
 
 
-def _draw_head(svg: Element, grid: Grid, system: range, top: int) -> int:
+def _draw_head(svg: Element, grid: Layout, system: range, top: int) -> int:
     """Measure numbers and meters, under brackets for the `measure` references."""
     channels, bottom = range(grid.score.channel_count), top + _HEAD_HEIGHT + 6
     covering: list[Reference | None] = []
@@ -152,7 +152,7 @@ def _meter(score: Score, measure: int) -> str:
 
 
 def _draw_row(
-    svg: Element, grid: Grid, system: range, channel: int, top: int, strokes: list[str]
+    svg: Element, grid: Layout, system: range, channel: int, top: int, strokes: list[str]
 ) -> None:
     row = add(svg, "g", class_="row", data_channel=channel)
     write(row, _PAD, top + 15, f"{channel} {grid.channels[channel].role}", font_weight="bold")

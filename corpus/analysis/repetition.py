@@ -4,7 +4,6 @@ A row's `basis` is "cells" if it describes the music, and "encoding" if it descr
 """
 
 from collections.abc import Mapping, Sequence
-from itertools import pairwise
 from math import prod
 from typing import Any
 
@@ -12,28 +11,25 @@ import numpy as np
 from sqlalchemy import Connection, func, select
 
 from corpus.arrays import Longs
-from corpus.index import tallies as t
 from corpus.index.runner import read_current
 from corpus.score.model import BASS, DRUMS, ROLES
+from corpus.store import tallies as t
 from corpus.store.database import Database
 from corpus.store.filters import SongFilter
 from corpus.store.query import Rows
 from corpus.store.schema import song_tallies, songs
+from corpus.tokenizer.model import KINDS
 
 Row = tuple[Any, ...]
 
 _BY_ROLE = ("cell_count", "share", *(f"{role}_share" for role in ROLES))
-_SPANS = (
-    *(str(a) if b == a + 1 else f"{a} to {b - 1}" for a, b in pairwise(t.SPAN_FLOORS)),
-    f"{t.SPAN_FLOORS[-1]} or more",
-)
 _PITCHED = [(place, role) for place, role in enumerate(ROLES) if place != DRUMS]
 _SIZES = t.CELLS.row(t.ALL)
 
 
 def add_up(connection: Connection, song_filter: SongFilter, *tallies: t.Tally) -> list[Longs]:
     """Each tally's sum over the filter's songs. The index must be current."""
-    columns = [song_tallies.c[f"n{n}"] for tally in tallies for n in range(tally.start, tally.stop)]
+    columns = [song_tallies.c[name] for tally in tallies for name in tally.columns]
     query = select(*map(func.sum, columns))
     if song_filter:
         query = query.where(song_tallies.c.song_id == songs.c.id, song_filter.condition())
@@ -47,10 +43,11 @@ def share(part: float, whole: float) -> float | None:
 
 def coverage(database: Database, song_filter: SongFilter) -> Rows:
     related, covered = _sums(database, song_filter, t.CELLS, t.COVERED_CELLS)
+    bases = (("cells", t.RELATIONS[: t.ANY + 1], related), ("encoding", t.COVERS, covered))
     rows = [
-        (basis, t.RELATIONS[kind], *_by_role(counts[kind], related[t.ALL]))
-        for basis, counts in (("cells", related), ("encoding", covered))
-        for kind in range(t.ANY + 1)
+        (basis, kind, *_by_role(counts[place], related[t.ALL]))
+        for basis, kinds, counts in bases
+        for place, kind in enumerate(kinds)
     ]
     return Rows(("basis", "kind", *_BY_ROLE), rows)
 
@@ -94,7 +91,7 @@ def transpositions(database: Database, song_filter: SongFilter) -> Rows:
 
 def references(database: Database, song_filter: SongFilter) -> Rows:
     (counts,) = _sums(database, song_filter, t.REFERENCES)
-    return Rows(("kind", "count", "share"), _histogram(t.RELATIONS[: t.ANY], counts))
+    return Rows(("kind", "count", "share"), _histogram(KINDS, counts))
 
 
 def _sums(database: Database, song_filter: SongFilter, *tallies: t.Tally) -> list[Longs]:
@@ -119,7 +116,7 @@ def _spans(musical: Longs, encoded: Longs) -> Rows:
     rows = [
         (basis, *row)
         for basis, counts in (("cells", musical), ("encoding", encoded))
-        for row in _histogram(_SPANS, counts)
+        for row in _histogram(t.SPANS, counts)
     ]
     return Rows(("basis", "measures", "count", "share"), rows)
 

@@ -4,13 +4,17 @@ A contour has a byte for each note. It holds the interval from the note before, 
 and the class of the time between them.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 import numpy as np
+from sqlalchemy import Table
 
 from corpus.arrays import Bytes, Ints, Longs
-from corpus.index.lines import OCTAVE, Lines
+from corpus.index.lines import OCTAVE, TopLines, song_lines
+from corpus.index.model import EncodedSong
 from corpus.kernel import kernel, lean_kernel, wrapping
+from corpus.store.bulk import Columns
+from corpus.store.schema import song_contours
 
 WINDOW = 24  # the most steps that are compared at once
 POINTS_PER_STEP = 3  # two for the interval and one for the time
@@ -24,7 +28,12 @@ _BASE = 0x9E3779B1
 _BASE_TO_THE_WINDOW = pow(_BASE, WINDOW, 2**32)
 
 
-def contour(lines: Lines) -> Bytes:
+def rows(batch: Sequence[EncodedSong]) -> dict[Table, Columns]:
+    blobs = [abridged(contour(song.once(song_lines))).tobytes() for song in batch]
+    return {song_contours: {"song_id": [song.id for song in batch], "contours": blobs}}
+
+
+def contour(lines: TopLines) -> Bytes:
     return _contour(*lines, _GAP_CLASSES)
 
 

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, bindparam, delete, select, update
 from corpus.arrays import Ints, Longs
 from corpus.index.links import LINK
 from corpus.index.splits import UNASSIGNED, Shares, assign_splits
-from corpus.index.stage import Stage, Tally
+from corpus.index.stage import Report, Stage
 from corpus.store.bulk import append, chunks, python_rows
 from corpus.store.database import Database
 from corpus.store.schema import SPLITS, grouping_requests, paths, song_links, songs, split_shares
@@ -60,7 +60,7 @@ def _units(connection: Connection) -> list[int]:
     return list(connection.scalars(select(grouping_requests.c.id).limit(1)))
 
 
-def _regroup(database: Database, _: int) -> Tally:
+def _regroup(database: Database, _: int) -> Report:
     with database.write(_LOCK) as connection:
         # Read first, so that a change which the later reads miss leaves its request behind.
         requests = connection.scalars(select(grouping_requests.c.id)).all()

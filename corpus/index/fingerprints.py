@@ -5,10 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from corpus.arrays import Ints, Longs
+from corpus.index.model import EncodedSong
 from corpus.kernel import allocating, kernel, subkernel, wrapping
 from corpus.kernel.arrays import zeros
 from corpus.kernel.hash_table import find_slot, new_table
-from corpus.score.model import Score
+from corpus.score.model import PITCH_COUNT, Score
+from corpus.tokenizer.hashing import hash_notes
 
 UNSEEN = -1
 _ODD = np.uint64(0xD6E8FEB86659FD93)
@@ -32,11 +34,15 @@ class Memo(NamedTuple):
     values: Ints
 
 
+def song_prints(song: EncodedSong) -> Fingerprints:
+    return _fingerprints(song.score)
+
+
 @kernel
-def fingerprints(score: Score) -> Fingerprints:
+def _fingerprints(score: Score) -> Fingerprints:
     rows = zeros((4, len(score.cell_starts) - 1), np.int64)
     prints = Fingerprints(rows[0], rows[1], rows[2], rows[3])
-    _hash_cells(score, prints)
+    _hash_cells(score, prints, np.empty(len(score.pitches), np.int32))
     return prints
 
 
@@ -48,7 +54,7 @@ def new_memo(entries: int) -> Memo:
 
 @subkernel
 def combine(key: int, value: int) -> int:
-    """A positive hash of both."""
+    """A positive hash of both. The ids of stored rhythms rest on it."""
     mixed = (np.uint64(key) * _ODD + np.uint64(value) + _ONE) * _ODD
     return np.int64(((mixed ^ (mixed >> _HALF)) * _ODD) >> _ONE | _ONE)  # type: ignore[return-value]
 
@@ -71,22 +77,21 @@ def exchange(memo: Memo, key: int, value: int) -> int:
 
 
 @subkernel
-def _hash_cells(score: Score, prints: Fingerprints) -> None:
+def _hash_cells(score: Score, prints: Fingerprints, heights: Ints) -> None:
+    """`heights` gets each onset's pitch, were its cell to start on PITCH_COUNT."""
     steps, pitches = score.steps, score.pitches
     for cell in range(len(prints.notes)):
-        start, stop = score.cell_starts[cell], score.cell_starts[cell + 1]
+        start, stop = int(score.cell_starts[cell]), int(score.cell_starts[cell + 1])
         if start == stop:
             continue
-        # Sums of hashes, which unlike chains need not wait for one another.
-        shape = rhythm = sketch = 0
-        previous_step = -1
+        rhythm = sketch = 0
         for onset in range(start, stop):
             step, pitch = int(steps[onset]), int(pitches[onset])
-            shape = wrapping.plus(shape, combine(step, 128 + pitch - pitches[start]))
-            rhythm = wrapping.plus(rhythm, combine(step, step) * (step != previous_step))
+            heights[onset] = PITCH_COUNT + pitch - pitches[start]
+            if onset == start or step != steps[onset - 1]:
+                rhythm = wrapping.plus(rhythm, combine(step, step))
             sketch |= 1 << ((step * 131 + pitch) * 40503 >> 10 & 63)
-            previous_step = step
-        prints.shapes[cell] = combine(shape, stop - start)
-        prints.notes[cell] = combine(shape, pitches[start])
+        prints.shapes[cell] = hash_notes(steps, heights, start, stop, 0)
+        prints.notes[cell] = combine(prints.shapes[cell], pitches[start])
         prints.rhythms[cell] = combine(rhythm, rhythm >> 32)
         prints.sketches[cell] = sketch

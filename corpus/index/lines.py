@@ -5,13 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from corpus.arrays import Ints
+from corpus.index.model import EncodedSong
 from corpus.kernel import kernel
 from corpus.score.model import DRUMS, Score
 
 OCTAVE = 12
 
 
-class Lines(NamedTuple):
+class TopLines(NamedTuple):
     """A row for each note, by channel and then by time. Drums have no line."""
 
     channels: Ints
@@ -19,8 +20,12 @@ class Lines(NamedTuple):
     pitches: Ints
 
 
-def top_lines(score: Score) -> Lines:
-    return Lines(
+def song_lines(song: EncodedSong) -> TopLines:
+    return top_lines(song.score)
+
+
+def top_lines(score: Score) -> TopLines:
+    return TopLines(
         *_top_notes(score.roles, score.measure_steps, score.cell_starts, score.steps, score.pitches)
     )
 

@@ -1,6 +1,6 @@
 """The stage that links new songs to those they resemble. Each pair is stored with one of its songs.
 
-A link depends on its two songs alone, so it never has to be redone.
+A link depends on its two songs alone, so other songs never make it out of date.
 """
 
 from collections.abc import Sequence
@@ -9,6 +9,7 @@ import numpy as np
 from sqlalchemy import Connection, exists, select
 
 from corpus.index.stage import Stage
+from corpus.index.versions import has_backlog, hold_versions
 from corpus.store.blobs import read_blobs
 from corpus.store.bulk import append, chunks
 from corpus.store.database import Database
@@ -36,6 +37,8 @@ def _link(database: Database, unit: tuple[int, int]) -> None:
     song_id = indexed_songs.c.song_id
     unlinked = _held.where(song_id.between(*unit), ~_is_linked)
     with database.write("links") as connection:
+        if not hold_versions(connection) or has_backlog(connection):
+            return  # an earlier stage has work again
         new = connection.scalars(unlinked).all()
         others = connection.scalars(_held.where(_is_linked | (song_id <= unit[1]))).all()
     blobs = _find_links(database, new, others)
@@ -43,6 +46,7 @@ def _link(database: Database, unit: tuple[int, int]) -> None:
         return
     with database.write("links") as connection:
         lock_sources(connection, new)
+        hold_versions(connection)
         # A song that came meanwhile with a lower id counts on us, so the unit must be run again.
         if set(connection.scalars(_held.where(song_id <= unit[1]))) <= set(others):
             ids = [id_ for id_ in connection.scalars(unlinked) if id_ in blobs]

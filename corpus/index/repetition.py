@@ -1,9 +1,11 @@
 """How a song repeats itself, counted from its cells. docs/statistics.md has the definitions."""
 
+from collections.abc import Sequence
+
 import numpy as np
+from sqlalchemy import Table
 
 from corpus.arrays import Ints, Longs
-from corpus.index import tallies as t
 from corpus.index.fingerprints import (
     UNSEEN,
     Fingerprints,
@@ -12,17 +14,21 @@ from corpus.index.fingerprints import (
     exchange,
     new_memo,
     slot_of,
+    song_prints,
 )
 from corpus.index.model import EncodedSong
 from corpus.kernel import kernel, subkernel, wrapping
 from corpus.kernel.arrays import zeros
 from corpus.score.model import DRUMS, Score
-from corpus.tokenizer.model import Cells, References
+from corpus.store import tallies as t
+from corpus.store.bulk import Columns
+from corpus.store.schema import song_tallies
+from corpus.tokenizer.model import KINDS, Cells, References
 
 _SOURCES_TRIED = 16
 _LONGEST_SPAN = t.SPAN_FLOORS[-1]
 _SPAN_BINS = np.searchsorted(t.SPAN_FLOORS, np.arange(_LONGEST_SPAN + 1), "right") - 1
-_REFERABLE = (1 << t.ANY) - 1
+_DOUBLE_REFERENCE = KINDS.index("double")
 _HEARD_BEFORE = 1 << t.REPEAT | 1 << t.DOUBLE | 1 << t.DIAGONAL
 _SHARED_BY_CHANNELS = 1 << 20
 _CELLS, _COVERED_CELLS, _REFERENCES = t.CELLS.start, t.COVERED_CELLS.start, t.REFERENCES.start
@@ -33,9 +39,14 @@ _RELATION_COUNT, _COVER_COUNT = t.CELLS.shape[0], t.COVERED_CELLS.shape[0]
 _UNISON = t.INTERVALS.start + t.WIDEST_INTERVAL
 
 
-def tally_song(song: EncodedSong, prints: Fingerprints) -> Longs:
-    """The song's row of `song_tallies`."""
-    return _tally(song.score, song.encoding.cells, song.encoding.references, prints)
+def rows(batch: Sequence[EncodedSong]) -> dict[Table, Columns]:
+    counts = np.array([*map(_tally_song, batch)])
+    ids = np.array([song.id for song in batch])
+    return {song_tallies: {"song_id": ids, **dict(zip(t.COLUMNS, counts.T, strict=True))}}
+
+
+def _tally_song(song: EncodedSong) -> Longs:
+    return _tally(song.score, song.encoding.cells, song.encoding.references, song.once(song_prints))
 
 
 @kernel
@@ -52,8 +63,8 @@ def _tally(score: Score, cells: Cells, references: References, prints: Fingerpri
     _find_partial_repeats(score, prints, relations)
     _count_passages(width, prints.notes, equals, counts)
     _count_references(width, references, covers, counts)
-    _count_cells(score.roles, cells, relations, _RELATION_COUNT, counts[_CELLS:])
-    _count_cells(score.roles, cells, covers, _COVER_COUNT, counts[_COVERED_CELLS:])
+    _count_cells(score.roles, cells, relations, _RELATION_COUNT, t.ANY, counts[_CELLS:])
+    _count_cells(score.roles, cells, covers, _COVER_COUNT, t.ANY_COVER, counts[_COVERED_CELLS:])
     return counts
 
 
@@ -146,7 +157,7 @@ def _phrase_shape(score: Score, prints: Fingerprints, start: int, channel: int) 
         if prints.shapes[cell] == 0:
             return 0
         rise = score.pitches[score.cell_starts[cell]] - score.pitches[score.cell_starts[start]]
-        shape = combine(shape, prints.shapes[cell] + rise)
+        shape = combine(shape, wrapping.plus(prints.shapes[cell], rise))
     return shape
 
 
@@ -209,7 +220,7 @@ def _count_references(width: int, references: References, covers: Ints, counts: 
         measure, length = int(references.measures[place]), int(references.lengths[place])
         counts[_REFERENCES + kind] += 1
         counts[_REFERENCE_LENGTHS + _span_bin(length)] += 1
-        if kind != t.DOUBLE:
+        if kind != _DOUBLE_REFERENCE:
             distance = measure - references.source_measures[place]
             counts[_REFERENCE_DISTANCES + _span_bin(distance)] += 1
         stop = min((measure + length) * width, len(covers))
@@ -218,11 +229,14 @@ def _count_references(width: int, references: References, covers: Ints, counts: 
 
 
 @subkernel
-def _count_cells(roles: Ints, cells: Cells, bits: Ints, bit_count: int, counts: Longs) -> None:
+def _count_cells(
+    roles: Ints, cells: Cells, bits: Ints, bit_count: int, any_bit: int, counts: Longs
+) -> None:
+    """By bit and role. A cell has `any_bit` if it has one below that."""
     for place in range(len(cells.channels)):
         channel = cells.channels[place]
         found = bits[cells.measures[place] * len(roles) + channel]
-        found |= (found & _REFERABLE != 0) << t.ANY
+        found |= (found & (1 << any_bit) - 1 != 0) << any_bit
         for bit in range(bit_count):
             counts[bit * t.ROLE_COUNT + roles[channel]] += found >> bit & 1
 

@@ -13,14 +13,15 @@ from sqlalchemy import Connection, Table, delete, exists, func, select, update
 
 from corpus.arrays import Longs
 from corpus.index import postings as p
+from corpus.index.shards import count_merge, staged_columns
 from corpus.index.songs import in_units, shards_of, warm_up
 from corpus.index.stage import Stage
-from corpus.store.blobs import compress, decompress
+from corpus.index.versions import hold_versions
+from corpus.store.blobs import decompress
 from corpus.store.bulk import Columns, append, chunks
 from corpus.store.database import Database
 from corpus.store.schema import indexed_songs, reuse_counts, reuse_shards, songs, staged_uses
 
-_SHARD_BITS = 4
 _USES_PER_ROUND = 5_000_000
 
 FAMILY = func.coalesce(songs.c.family_id, songs.c.id)
@@ -34,24 +35,6 @@ _moved = select(indexed_songs.c.song_id).where(
 )
 
 
-def staged_columns(uses: p.Uses) -> Columns:
-    """The rows of `staged_uses`. A shard is a range of hashes, so that it is stored in order."""
-    keys = uses["key"]
-    low_bits, high_bits = keys & (1 << _SHARD_BITS) - 1, keys >> 63 - _SHARD_BITS
-    shards = np.where(uses["kind"] == p.PROGRESSIONS, low_bits, high_bits).astype(np.uint8)
-    order = np.argsort(shards, kind="stable")
-    starts = p.run_starts(shards[order].astype(np.int64))
-    pieces = np.split(uses.take(order), starts)[1:]
-    blobs = [compress(piece.tobytes()) for piece in pieces]
-    return {"shard": shards[order[starts]].tolist(), "zstd": blobs}
-
-
-def clear_counts(connection: Connection) -> None:
-    _count_merge(connection, range(1 << _SHARD_BITS))
-    for table in (staged_uses, *reuse_counts):
-        connection.execute(delete(table))
-
-
 def _note_new_families(database: Database, _: None) -> None:
     with database.write(lock="counted families") as connection:
         connection.execute(_note_family.where(_lacks_family))
@@ -63,6 +46,7 @@ def _note_moves(database: Database, ids: list[int]) -> None:
     with database.read() as connection:
         columns = staged_columns(stored_uses(connection, ids))
     with database.write(lock="counted families") as connection:
+        hold_versions(connection)
         connection.execute(_note_family.where(indexed_songs.c.song_id.in_(ids)))
         append(connection, staged_uses, columns)
 
@@ -82,7 +66,8 @@ def _merge(database: Database, shard: int) -> None:
             for kind, table in enumerate(reuse_counts)
         ]
     with database.write() as connection:
-        _count_merge(connection, [shard])
+        hold_versions(connection)
+        count_merge(connection, [shard])
         if connection.scalar(select(reuse_shards.c.merges).filter_by(shard=shard)) > merges + 1:
             connection.rollback()  # another process was quicker
             return
@@ -93,12 +78,6 @@ def _merge(database: Database, shard: int) -> None:
                 connection.execute(delete(table).where(table.c.id.in_(chunk)))
             for columns in rows:
                 append(connection, table, columns)
-
-
-def _count_merge(connection: Connection, shards: Sequence[int]) -> None:
-    """This also locks the shards."""
-    increase = "(shard) DO UPDATE SET merges = reuse_shards.merges + 1"
-    append(connection, reuse_shards, {"shard": shards, "merges": [1] * len(shards)}, increase)
 
 
 def _read_round(connection: Connection, shard: int) -> tuple[list[int], p.Uses]:

@@ -7,8 +7,9 @@ from contextlib import contextmanager
 from sqlalchemy import Connection, select
 
 from corpus.errors import CorpusError
-from corpus.index import families, links, removal, reuse, songs
-from corpus.index.stage import Stage, Tally, Unit
+from corpus.index import backlog, families, links, removal, reuse, songs, versions
+from corpus.index.products import PRODUCTS
+from corpus.index.stage import Report, Stage, Unit
 from corpus.pool import parallel_map
 from corpus.progress import SILENT, Progress
 from corpus.store import schema
@@ -18,8 +19,10 @@ Work = tuple[Stage, Sequence[Unit]]
 
 # Families and splits follow the songs, and reuse counts follow those.
 STAGES: tuple[Stage, ...] = (
+    versions.ADOPTING,
     songs.FORGETTING,
     songs.INDEXING,
+    backlog.REBUILDING,
     removal.RESTORING,
     links.LINKING,
     songs.STORING_TEXT,
@@ -40,12 +43,14 @@ def outstanding(database: Database) -> Work | None:
         return _outstanding(connection)
 
 
-def run_unit(database: Database, stage_name: str, unit: Unit) -> Tally:
+def run_unit(database: Database, stage_name: str, unit: Unit) -> Report:
     stage = next(stage for stage in STAGES if stage.name == stage_name)
     return stage.run(database, unit) or {}
 
 
-def update_index(database: Database, jobs: int | None = None, progress: Progress = SILENT) -> Tally:
+def update_index(
+    database: Database, jobs: int | None = None, progress: Progress = SILENT
+) -> Report:
     """Run all outstanding units on this machine, and add up what they report."""
     total: Counter[str] = Counter()
     while work := outstanding(database):
@@ -70,9 +75,9 @@ def run_stages(
         if units:
             stage.warm_up()
     total: Counter[str] = Counter()
-    tallies = parallel_map(lambda task: run_unit(database, *task), tasks, jobs, in_order=False)
-    for done, tally in enumerate(tallies, 1):
-        total.update(tally)
+    reports = parallel_map(lambda task: run_unit(database, *task), tasks, jobs, in_order=False)
+    for done, report in enumerate(reports, 1):
+        total.update(report)
         progress.update(works[0][0].name, done, len(tasks))
     return total
 
@@ -95,10 +100,12 @@ def require_current(database: Database) -> None:
         pass
 
 
-def warn_if_stale(database: Database, progress: Progress) -> None:
-    """For users' own SQL, which may look at the database in any state."""
+def warn_if_stale(database: Database, query: str, progress: Progress) -> None:
+    """For users' own SQL, which may look at the index's tables and views in any state."""
+    names = (table.name.removeprefix("packed_") for each in PRODUCTS for table in each.tables)
     try:
-        require_current(database)
+        if any(name in query.lower() for name in ("_reuse", *names)):
+            require_current(database)
     except CorpusError as error:
         progress.say(f"Warning: {error}")
 

@@ -5,15 +5,20 @@ on, and a weight. The weight follows from the song alone, and not from how commo
 the corpus. So two songs are equally alike in any corpus, and a hit's versions do not make it stock.
 """
 
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
 import numpy as np
+from sqlalchemy import Table
 
 from corpus.arrays import Bytes, Ints, Longs, Words
-from corpus.index.lines import OCTAVE, Lines
+from corpus.index.lines import OCTAVE, TopLines, song_lines
+from corpus.index.model import EncodedSong
 from corpus.kernel import kernel, subkernel, wrapping
 from corpus.score.model import DRUMS, MELODY, STEPS_PER_QUARTER, Score
+from corpus.store.bulk import Columns
+from corpus.store.schema import song_shingles
 
 WEIGHT_BITS = 2
 TAG_BITS = WEIGHT_BITS + 4
@@ -51,7 +56,13 @@ def stock_figures() -> Bytes:
         return np.array(file["bits"])
 
 
-def shingle_set(score: Score, lines: Lines, stock: Bytes) -> Words:
+def rows(batch: Sequence[EncodedSong]) -> dict[Table, Columns]:
+    sets = (shingle_set(song.score, song.once(song_lines), stock_figures()) for song in batch)
+    blobs = [shingles.astype("<u4").tobytes() for shingles in sets]
+    return {song_shingles: {"song_id": [song.id for song in batch], "shingles": blobs}}
+
+
+def shingle_set(score: Score, lines: TopLines, stock: Bytes) -> Words:
     """Sorted, with each stretch once in each key. Stock and very plain ones are left out."""
     stretches = _stretches(score.roles, *lines)[0]
     stretches.sort()
@@ -59,7 +70,7 @@ def shingle_set(score: Score, lines: Lines, stock: Bytes) -> Words:
     return np.sort(np.concatenate((_weigh(stretches, stock), whole)))
 
 
-def rows_with(score: Score, lines: Lines, shingles: Words, semitones: int) -> Ints:
+def rows_with(score: Score, lines: TopLines, shingles: Words, semitones: int) -> Ints:
     """The rows of `lines` at which one of the shingles starts, when transposed up."""
     stretches, rows = _stretches(score.roles, *lines)
     classes = ((shingles >> WEIGHT_BITS & 15) + semitones) % OCTAVE

@@ -48,38 +48,68 @@ class Matches(NamedTuple):
     similarities: Floats
 
 
+class _Table(NamedTuple):
+    """The owners' shingles."""
+
+    postings: Longs  # each a shingle with its owner below it, sorted
+    present: Bytes  # a bit for each hash
+    buckets: Ints  # where the postings with each value of the leading bits start
+    lengths: Floats  # per owner
+
+
+class _Probes(NamedTuple):
+    sets: ShingleSets
+    lengths: Floats
+    first_owners: Longs
+
+
+class _Lookups(NamedTuple):
+    """A row for each shingle of one probe that may have postings, with a range that holds them."""
+
+    shingles: Longs
+    starts: Longs
+    stops: Longs
+
+
+class _Ballot(NamedTuple):
+    """A box for each owner and transposition."""
+
+    votes: Longs
+    full_boxes: Ints  # those in which one probe has enough votes to be worth a look
+
+
 class Postings:
     """Some songs' shingles sorted by hash, in which other songs look up theirs."""
 
     def __init__(self, sets: ShingleSets) -> None:
-        self._lengths = sets.lengths()
-        self._postings = sets.shingles.astype(np.int64)
-        self._postings <<= _OWNER_BITS
-        self._postings |= np.repeat(
-            np.arange(len(self._lengths), dtype=np.int32), np.diff(sets.starts)
-        )
-        self._postings.sort()
-        # A bit for each hash. With few songs, hashes share bits, so that all stay in the cache.
-        size = min(16 << len(self._postings).bit_length(), 1 << 32 - TAG_BITS - 3)
-        self._present = np.zeros(size, np.uint8)
-        self._buckets = np.empty((1 << _BUCKET_BITS) + 1, np.int32)
-        _find_buckets(self._postings, self._present, self._buckets)
+        lengths = sets.lengths()
+        postings = sets.shingles.astype(np.int64)
+        postings <<= _OWNER_BITS
+        postings |= np.repeat(np.arange(len(lengths), dtype=np.int32), np.diff(sets.starts))
+        postings.sort()
+        # With few songs, hashes share bits, so that all stay in the cache.
+        size = min(16 << len(postings).bit_length(), 1 << 32 - TAG_BITS - 3)
+        present, buckets = np.zeros(size, np.uint8), np.empty((1 << _BUCKET_BITS) + 1, np.int32)
+        _find_buckets(postings, present, buckets)
+        self._table = _Table(postings, present, buckets, lengths)
 
-    def match(self, probes: ShingleSets, least: float, first_owners: Longs) -> Matches:
+    def match(self, sets: ShingleSets, least: float, first_owners: Longs) -> Matches:
         """Pairs at least so alike. Probe `n` is compared with owners from `first_owners[n]` on."""
-        cells = len(self._lengths) * OCTAVE
-        votes, voted = np.zeros(cells, np.int64), np.empty(cells + 1, np.int32)
-        ranges = np.empty((np.diff(probes.starts).max(initial=0) + 1, 3), np.int64)
-        table = (self._postings, self._present, self._buckets, self._lengths)
-        asking = (*probes, probes.lengths(), first_owners)
-        parts, probe = [np.empty((0, 3))], 0
+        probes = _Probes(sets, sets.lengths(), first_owners)
+        boxes = len(self._table.lengths) * OCTAVE
+        ballot = _Ballot(np.zeros(boxes, np.int64), np.empty(boxes + 1, np.int32))
+        lookups = _Lookups(*np.empty((3, np.diff(sets.starts).max(initial=0) + 1), np.int64))
+        parts, probe = [_room_for(0)], 0
         while probe < len(first_owners):
-            found = np.empty((2 * cells + 4096, 3))
-            probe, count = _match(*table, *asking, probe, least, ranges, votes, voted, found)
-            parts.append(found[:count].copy())
-        found = np.concatenate(parts)
-        owners, semitones = np.divmod(found[:, 1].astype(np.int32), OCTAVE)
-        return Matches(found[:, 0].astype(np.int32), owners, semitones, found[:, 2])
+            found = _room_for(2 * boxes + 4096)
+            probe, count = _match(self._table, probes, probe, least, lookups, ballot, found)
+            parts.append(Matches._make(column[:count].copy() for column in found))
+        return Matches._make(map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _room_for(rows: int) -> Matches:
+    probes, owners, semitones = np.empty((3, rows), np.int32)
+    return Matches(probes, owners, semitones, np.empty(rows))
 
 
 @lean_kernel
@@ -111,85 +141,85 @@ def _find_buckets(postings: Longs, present: Bytes, buckets: Ints) -> None:
 
 @lean_kernel
 def _match(
-    postings: Longs,
-    present: Bytes,
-    buckets: Ints,
-    owner_lengths: Floats,
-    shingles: Words,
-    starts: Longs,
-    lengths: Floats,
-    first_owners: Longs,
+    table: _Table,
+    probes: _Probes,
     probe: int,
     least: float,
-    ranges: Longs,
-    votes: Longs,
-    voted: Ints,
-    found: Floats,
+    lookups: _Lookups,
+    ballot: _Ballot,
+    found: Matches,
 ) -> tuple[int, int]:
     """Go on from a probe while `found` has room. Returns the next probe and the rows filled."""
-    count = 0
-    while probe < len(lengths) and count + len(votes) <= len(found):
-        own = shingles[starts[probe] : starts[probe + 1]]
-        range_count = _look_up(own, postings, present, buckets, ranges)
+    count, sets = 0, probes.sets
+    while probe < len(probes.lengths) and count + len(ballot.votes) <= len(found.probes):
+        own, length = (
+            sets.shingles[sets.starts[probe] : sets.starts[probe + 1]],
+            probes.lengths[probe],
+        )
+        size = _look_up(table, own, lookups)
         # Each probe's votes start above all earlier ones, so that none have to be cleared.
         zero = probe << 32
-        enough = zero + max(int(least * lengths[probe] * _SHORTEST), 1)
-        first = first_owners[probe]
-        voted_count = _vote(ranges[:range_count], postings, first, zero, enough, votes, voted)
-        for cell in voted[:voted_count]:
-            similarity = (votes[cell] - zero) / (lengths[probe] * owner_lengths[cell // OCTAVE])
-            found[count, 0], found[count, 1], found[count, 2] = probe, cell, similarity
-            count += similarity >= least
+        enough = zero + max(int(least * length * _SHORTEST), 1)
+        full = _vote(table, lookups, size, probes.first_owners[probe], zero, enough, ballot)
+        for box in ballot.full_boxes[:full]:
+            owner = box // OCTAVE
+            similarity = (ballot.votes[box] - zero) / (length * table.lengths[owner])
+            if similarity >= least:
+                found.probes[count], found.owners[count] = probe, owner
+                found.semitones[count], found.similarities[count] = box % OCTAVE, similarity
+                count += 1
         probe += 1
     return probe, count
 
 
 @subkernel
-def _look_up(shingles: Words, postings: Longs, present: Bytes, buckets: Ints, ranges: Longs) -> int:
-    """List each shingle that may have postings, with a range that holds them.
+def _look_up(table: _Table, shingles: Words, lookups: _Lookups) -> int:
+    """Fill `lookups`, and count its rows.
 
     Short loops without branches let the processor wait for many places in memory at once.
     """
+    postings, present, is_present = table.postings, table.present, lookups.starts
     for row in range(len(shingles)):
         digest = shingles[row] >> TAG_BITS
-        ranges[row, 1] = present[digest >> 3 & len(present) - 1] >> (digest & 7) & 1
+        is_present[row] = present[digest >> 3 & len(present) - 1] >> (digest & 7) & 1
     count = 0
     for row in range(len(shingles)):
-        ranges[count, 0] = shingles[row]
-        count += ranges[row, 1]
+        lookups.shingles[count] = shingles[row]
+        count += is_present[row]
     for row in range(count):
-        bucket = ranges[row, 0] >> 32 - _BUCKET_BITS
-        ranges[row, 1], ranges[row, 2] = buckets[bucket], buckets[bucket + 1]
+        bucket = lookups.shingles[row] >> 32 - _BUCKET_BITS
+        lookups.starts[row], lookups.stops[row] = table.buckets[bucket], table.buckets[bucket + 1]
     for row in range(count):
-        first = postings[min(ranges[row, 1], len(postings) - 1)] >> _OWNER_BITS
-        last = postings[max(ranges[row, 2] - 1, 0)] >> _OWNER_BITS
-        ranges[row, 1] += first >> TAG_BITS != ranges[row, 0] >> TAG_BITS
-        ranges[row, 2] -= last >> TAG_BITS != ranges[row, 0] >> TAG_BITS
+        digest = lookups.shingles[row] >> TAG_BITS
+        first = postings[min(lookups.starts[row], len(postings) - 1)] >> _OWNER_BITS
+        last = postings[max(lookups.stops[row] - 1, 0)] >> _OWNER_BITS
+        lookups.starts[row] += first >> TAG_BITS != digest
+        lookups.stops[row] -= last >> TAG_BITS != digest
     return count
 
 
 @subkernel
 def _vote(
-    ranges: Longs,
-    postings: Longs,
+    table: _Table,
+    lookups: _Lookups,
+    size: int,
     first_owner: int,
     zero: int,
     enough: int,
-    votes: Longs,
-    voted: Ints,
+    ballot: _Ballot,
 ) -> int:
-    """Add shared shingles to the cells of their owners and transpositions. List the full cells."""
+    """Add the weight of each shared shingle to its box. List the full boxes, and count those."""
     count = 0
-    for row in range(len(ranges)):
-        shingle = ranges[row, 0]
-        for posting in postings[ranges[row, 1] : max(ranges[row, 2], 0)]:
+    for row in range(size):
+        shingle = lookups.shingles[row]
+        for posting in table.postings[lookups.starts[row] : max(lookups.stops[row], 0)]:
             other, owner = posting >> _OWNER_BITS, posting & _OWNER_MASK
             if (other ^ shingle) >> TAG_BITS == 0 and owner >= first_owner:
                 semitones = (shingle >> WEIGHT_BITS) - (other >> WEIGHT_BITS)
-                cell = owner * OCTAVE + semitones + OCTAVE * (semitones < 0)
-                before = max(votes[cell], zero)
-                votes[cell] = after = before + _weight(shingle) * _weight(other)
+                box = owner * OCTAVE + semitones + OCTAVE * (semitones < 0)
+                before = max(ballot.votes[box], zero)
+                ballot.votes[box] = after = before + _weight(shingle) * _weight(other)
                 if after >= enough > before:
-                    voted[count] = cell
+                    ballot.full_boxes[count] = box
                     count += 1
     return count

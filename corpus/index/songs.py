@@ -1,14 +1,18 @@
 """The stages that take songs into the index and out of it. `indexed_songs` says which are in."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from sqlalchemy import Connection, Select, Table, exists, select
+from sqlalchemy import Connection, Select, Table, delete, exists, select
 
-from corpus.index.stage import Stage, Tally
-from corpus.store.bulk import append, chunks, rows_where_in
+from corpus.errors import CorpusError
+from corpus.index.products import PRODUCTS, any_reads_source
+from corpus.index.shards import staged_columns
+from corpus.index.stage import Report, Stage
+from corpus.index.versions import adopt_versions, hold_versions
+from corpus.store.bulk import Columns, append, chunks, rows_where_in
 from corpus.store.database import Database
-from corpus.store.schema import indexed_songs, songs, staged_ir
-from corpus.store.songs import lock_sources
+from corpus.store.schema import index_backlog, indexed_songs, songs, staged_ir, staged_uses
+from corpus.store.songs import lock_sources, request_grouping
 
 SONGS_PER_UNIT = 96
 
@@ -20,6 +24,13 @@ _departed = select(indexed_songs.c.song_id).where(
 )
 
 
+def write_rows(connection: Connection, tables: Mapping[Table, Columns]) -> None:
+    """Store rows from `song_data`, unless a newer program has taken over the index."""
+    hold_versions(connection)
+    for table, columns in tables.items():
+        append(connection, table, columns)
+
+
 def forget_songs(connection: Connection, ids: Sequence[int]) -> int:
     """Take songs out of the index, and return how many were in it.
 
@@ -27,24 +38,47 @@ def forget_songs(connection: Connection, ids: Sequence[int]) -> int:
     The next index run corrects the counts, and takes in again those that are still live.
     """
     held = _among(connection, select(indexed_songs.c.song_id), ids)
-    if held:
-        from corpus.index.song_data import forget
+    if not held:
+        return 0
+    from corpus.index.song_data import stored_uses
 
-        forget(connection, held)
+    hold_versions(connection)
+    try:
+        for chunk in chunks(held, SONGS_PER_UNIT):
+            append(connection, staged_uses, staged_columns(stored_uses(connection, chunk)))
+    except CorpusError:
+        # Tokens that are damaged or from another version no longer say where a song was counted.
+        forget_all(connection)
+        return len(held)
+    tables = [indexed_songs, index_backlog, *(t for product in PRODUCTS for t in product.tables)]
+    for chunk in chunks(held):
+        for table in tables:
+            connection.execute(delete(table).where(table.c.song_id.in_(chunk)))
+    request_grouping(connection)
     return len(held)
 
 
-def _forget(database: Database, ids: list[int]) -> Tally:
+def forget_all(connection: Connection) -> None:
+    """Empty the index. Songs keep their families and splits until it is rebuilt."""
+    hold_versions(connection)
+    for product in PRODUCTS:
+        product.clear(connection)
+    for table in (indexed_songs, index_backlog):
+        connection.execute(delete(table))
+
+
+def _forget(database: Database, ids: list[int]) -> Report:
     with database.write() as connection:
         lock_sources(connection, ids)
         return {"songs taken out": forget_songs(connection, _among(connection, _departed, ids))}
 
 
-def _index(database: Database, ids: list[int]) -> Tally:
+def _index(database: Database, ids: list[int]) -> Report:
     from corpus.index.song_data import index_rows, load_songs
 
+    adopt_versions(database)
     with database.read() as connection:
-        batch = load_songs(connection, _among(connection, _unindexed, ids))
+        batch = load_songs(connection, _among(connection, _unindexed, ids), any_reads_source())
     while batch:
         # Rows are made before the transaction, in which other writers to SQLite must wait.
         tables = index_rows(batch)
@@ -52,8 +86,7 @@ def _index(database: Database, ids: list[int]) -> Tally:
             lock_sources(connection, ids)
             wanted = _among(connection, _unindexed, [song.id for song in batch])
             if len(wanted) == len(batch):
-                for table, columns in tables.items():
-                    append(connection, table, columns)
+                write_rows(connection, tables)
                 break
         batch = [song for song in batch if song.id in wanted]
     return {"songs indexed": len(batch)}

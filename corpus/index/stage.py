@@ -17,13 +17,14 @@ from corpus.store.database import Database
 
 Unit = Any
 # Counts for the summary, each under the words that follow it, as in {"songs indexed": 96}.
-Tally = Mapping[str, int]
+Report = Mapping[str, int]
+Tally = Report
 
 
 class Stage(NamedTuple):
     name: str  # as a progress bar shows it, and as a worker is told it
     # Every command that reads the index calls this, so it is quick and imports no Numba.
     units: Callable[[Connection], Sequence[Unit]]
-    run: Callable[[Database, Unit], Tally | None]
+    run: Callable[[Database, Unit], Report | None]
     # Loads imports and kernels once, before workers are forked.
     warm_up: Callable[[], None] = lambda: None

@@ -1,39 +1,53 @@
 """The patterns, bags, rhythms and bass progressions that a song uses."""
 
+from collections.abc import Sequence
+
 import numpy as np
+from sqlalchemy import Table
 
 from corpus.arrays import Ints, Longs
 from corpus.errors import CorpusError
 from corpus.index import postings as p
-from corpus.index.fingerprints import UNSEEN, Fingerprints, Memo, combine, new_memo, slot_of
+from corpus.index.fingerprints import (
+    UNSEEN,
+    Memo,
+    combine,
+    new_memo,
+    slot_of,
+    song_prints,
+)
 from corpus.index.model import EncodedSong
-from corpus.index.tallies import PHRASE_MEASURES
+from corpus.index.shards import staged_columns
 from corpus.kernel import kernel, subkernel
 from corpus.kernel.arrays import fill
-from corpus.score.model import BASS, DRUMS, PITCH_COUNT, STEPS_PER_QUARTER, Score
-from corpus.tokenizer.model import Cells, IrTable
-from corpus.tokenizer.text import parse_ir
+from corpus.score.model import BASS, DRUMS, PITCH_COUNT, Score
+from corpus.store import staging
+from corpus.store.bulk import Columns
+from corpus.store.schema import packed_rhythms, staged_ir, staged_uses
+from corpus.store.tallies import PHRASE_MEASURES
+from corpus.tokenizer.model import ABSENT, Cells, IrTable
+from corpus.tokenizer.spelling import time_word
 
-_TIME_WORD, _SHIFT_WORD = (parse_ir("t_0 ts_1") - [0, STEPS_PER_QUARTER]).tolist()  # for 0 steps
+
+def rows(batch: Sequence[EncodedSong]) -> dict[Table, Columns]:
+    uses, rhythms = zip(*map(song_uses, batch), strict=True)
+    return {
+        staged_uses: staged_columns(p.join_uses(uses)),
+        staged_ir: staging.staged_columns({packed_rhythms: rhythms}),
+    }
 
 
-def song_uses(song: EncodedSong, prints: Fingerprints) -> tuple[p.Uses, IrTable]:
+def song_uses(song: EncodedSong) -> tuple[p.Uses, IrTable]:
     """A use for each key and role, and the words of the rhythms among them."""
     if song.id > p.MAX_SONG_ID:
         raise CorpusError(f"an index holds {p.MAX_SONG_ID:,} files at most; start another corpus")
     cells, roots = song.encoding.cells, song.encoding.reference_pitches
-    return _uses(song.id, song.score, cells, roots, prints.rhythms, _TIME_WORD, _SHIFT_WORD)
+    return _uses(song.id, song.score, cells, roots, song.once(song_prints).rhythms)
 
 
 @kernel
 def _uses(
-    song_id: int,
-    score: Score,
-    cells: Cells,
-    roots: Ints,
-    rhythm_ids: Longs,
-    time_word: int,
-    shift_word: int,
+    song_id: int, score: Score, cells: Cells, roots: Ints, rhythm_ids: Longs
 ) -> tuple[p.Uses, IrTable]:
     room = 3 * len(cells.channels) + len(score.measure_steps)
     uses, first_cells = np.empty(room, p.USE), np.empty(room, np.int32)
@@ -41,7 +55,7 @@ def _uses(
     ids, starts = np.empty(count, np.int64), np.empty(count + 1, np.int64)
     words, marks = np.empty(len(score.steps), np.int32), np.empty(PITCH_COUNT, np.int32)
     rhythms = IrTable(ids, starts, words)
-    size = _describe_uses(score, uses[:count], first_cells, rhythms, marks, time_word, shift_word)
+    size = _describe_uses(score, uses[:count], first_cells, rhythms, marks)
     for use in range(count):
         uses[use].posting += song_id << p.SONG_SHIFT
     return uses[:count], IrTable(ids[:size], starts[: size + 1], words[: starts[size]])
@@ -96,13 +110,7 @@ def _progression(roots: Ints, first: int) -> int:
 
 @subkernel
 def _describe_uses(
-    score: Score,
-    uses: p.Uses,
-    first_cells: Ints,
-    rhythms: IrTable,
-    marks: Ints,
-    time_word: int,
-    shift_word: int,
+    score: Score, uses: p.Uses, first_cells: Ints, rhythms: IrTable, marks: Ints
 ) -> int:
     """Fill in the sizes, spell the rhythms and count those."""
     fill(marks, UNSEEN)  # the last use to have each pitch
@@ -122,13 +130,10 @@ def _describe_uses(
                 size += marks[root] != use
                 marks[root] = use
         else:
-            end, previous = rhythms.starts[rhythm_count], 0
-            for onset in range(start, stop):
-                step = score.steps[onset]
-                if size == 0 or step != previous:
-                    rhythms.words[end + size] = (
-                        (shift_word if size else time_word) + step - previous
-                    )
+            end, previous = rhythms.starts[rhythm_count], ABSENT
+            for step in score.steps[start:stop]:
+                if step != previous:
+                    rhythms.words[end + size] = time_word(step, previous)
                     size, previous = size + 1, step
             rhythms.ids[rhythm_count] = uses[use].key
             rhythm_count += 1

@@ -6,7 +6,9 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, Table, select, update
 
-from corpus.index.songs import forget_songs
+from corpus.index.products import any_reads_source
+from corpus.index.songs import forget_songs, write_rows
+from corpus.index.versions import adopt_versions
 from corpus.ingest.pending import DUE_FOR_TRIAL, start_trial
 from corpus.pipeline import check_machine, tokenize_sources
 from corpus.store import schema
@@ -43,7 +45,10 @@ def process_batch(database: Database, ids: Sequence[int], index: bool = False) -
     md5s = {row.id: row.md5 for row in rows}
     if len(ids) == 1 and rows and rows[0].attempts >= DUE_FOR_TRIAL:
         start_trial(database, ids[0], check_machine)
-    results = tokenize_sources(stream_sources(database, sorted(md5s)), kinds)
+    if index:
+        adopt_versions(database)
+    files = stream_sources(database, sorted(md5s))
+    results = tokenize_sources(files, kinds, keep_performances=index and any_reads_source())
     while results:
         # Rows are made before the transaction, in which other writers to SQLite must wait.
         batch = [result for result in results.values() if isinstance(result, Song)]
@@ -55,8 +60,8 @@ def process_batch(database: Database, ids: Sequence[int], index: bool = False) -
             statuses = lock_sources(connection, list(results))
             if all(status == PENDING for status in statuses.values()):
                 _write(connection, tables, {id_: _verdict(r) for id_, r in results.items()})
-                for table, columns in index_tables.items():
-                    append(connection, table, columns)
+                if index_tables:
+                    write_rows(connection, index_tables)
                 return
         results = {id_: result for id_, result in results.items() if statuses[id_] == PENDING}
 

@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from sqlalchemy import or_, select, update
 
+from corpus.index.songs import forget_all
 from corpus.ingest.pending import MAX_ATTEMPTS
 from corpus.store.database import Database
 from corpus.store.schema import OK, PENDING, REJECTED, REPAIRED, songs, sources, tokenizer
@@ -29,8 +30,6 @@ def change_tokenizer(database: Database, kinds: Collection[str] | None) -> None:
         outdated = sources.c.id.in_(select(songs.c.id).where(differs))
         redo = _make_pending.where(outdated, sources.c.status.in_([OK, REPAIRED]))
         if connection.execute(redo).rowcount:
-            from corpus.index.song_data import forget_all
-
             forget_all(connection)  # far quicker than song by song
 
 

@@ -27,6 +27,7 @@ from sqlalchemy import (
 from sqlalchemy.schema import CreateView
 
 from corpus.score.model import DRUMS, STEPS_PER_QUARTER
+from corpus.store import tallies
 from corpus.store.bitfields import BitFields
 from corpus.store.shorthand import spelt_out
 from corpus.tokenizer.model import ABSENT, KINDS
@@ -193,6 +194,7 @@ REF_FIELDS = BitFields(
     semitones=(8, -128),
     source_measure=(14, 0),
 )
+REF_FIELDS.widen(kind=2)
 
 # The songs that the index has taken in.
 indexed_songs = Table(
@@ -211,12 +213,18 @@ former_splits = Table(
     Column("tokens", LargeBinary),  # in case a later tokenizer cannot read the source
 )
 
-TALLY_COLUMNS = 227  # `index.tallies` says what they count
+# The version of each product's stored rows. See `index.versions`.
+index_versions = Table(
+    "index_versions", metadata, key("product", Text), required("version", Integer)
+)
+
+# The products that indexed songs have yet to get. Empty while the index is current.
+index_backlog = Table(
+    "index_backlog", metadata, key("song_id"), key("product", Text), sqlite_with_rowid=False
+)
+
 song_tallies = Table(
-    "song_tallies",
-    metadata,
-    key("song_id"),
-    *(required(f"n{place}", Integer) for place in range(TALLY_COLUMNS)),
+    "song_tallies", metadata, key("song_id"), *(required(name, Integer) for name in tallies.COLUMNS)
 )
 
 

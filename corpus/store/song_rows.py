@@ -7,6 +7,7 @@ import numpy as np
 from sqlalchemy import Table
 
 from corpus.arrays import Longs
+from corpus.midi.model import Performance
 from corpus.score.model import ROLES, Transcription
 from corpus.store import schema
 from corpus.store.bulk import Columns
@@ -23,6 +24,7 @@ class Song(NamedTuple):
     repairs: tuple[str, ...]
     transcription: Transcription
     encoding: Encoding
+    performance: Performance | None = None  # kept only when asked for
 
 
 def settings_text(kinds: Collection[str]) -> str:

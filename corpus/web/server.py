@@ -7,7 +7,7 @@ from contextlib import closing
 import waitress
 from flask import Flask
 
-from corpus.analysis.patterns import KINDS
+from corpus.analysis.patterns import REUSABLES
 from corpus.decoding import decode
 from corpus.errors import CorpusError
 from corpus.progress import Progress
@@ -55,7 +55,7 @@ def _warm_up(app: Flask) -> None:
     lists = [
         f"/patterns?kind={kind}&role={role}"
         for kind in PATTERN_KINDS
-        for role in ("", *(KINDS[kind].roles if len(KINDS[kind].roles) > 1 else ()))
+        for role in ("", *(REUSABLES[kind].roles if len(REUSABLES[kind].roles) > 1 else ()))
     ]
     for address in ("/", "/songs", "/files", *lists):
         app.test_client().get(address)

@@ -1,5 +1,7 @@
 """The schema of 0.2.0. Each topic has a function."""
 
+from itertools import product
+
 import sqlalchemy as sa
 from alembic import op
 
@@ -9,6 +11,8 @@ down_revision = "0001"
 
 def upgrade() -> None:
     _remember_former_songs()
+    _version_the_index()
+    _name_the_tallies()
 
 
 def _remember_former_songs() -> None:
@@ -21,3 +25,45 @@ def _remember_former_songs() -> None:
         SELECT id, split, artist, title, zstd FROM songs LEFT JOIN tokens ON song_id = id
         WHERE NOT live AND split IS NOT NULL AND id NOT IN (SELECT song_id FROM former_splits)
     """)
+
+
+def _version_the_index() -> None:
+    """What is stored is version 1 of each product, so none is made again for this."""
+    versions = op.create_table(
+        "index_versions",
+        sa.Column("product", sa.Text, primary_key=True),
+        sa.Column("version", sa.Integer, nullable=False),
+    )
+    names = ("reuse", "tallies", "contours", "shingles", "links", "families")
+    op.bulk_insert(versions, [{"product": name, "version": 1} for name in names])
+    op.create_table(
+        "index_backlog",
+        sa.Column("song_id", sa.Integer, primary_key=True, autoincrement=False),
+        sa.Column("product", sa.Text, primary_key=True),
+        sqlite_with_rowid=False,
+    )
+
+
+def _name_the_tallies() -> None:
+    roles = ("drums", "bass", "chords", "melody", "ornament")
+    kinds = ("measure", "repeat", "double", "riff", "transpose", "pattern", "harmony")
+    spans = (
+        *("1", "2", "3", "4", "5_to_7", "8", "9_to_15", "16", "17_to_31", "32"),
+        *("33_to_63", "64_or_more"),
+    )
+    moves = [f"down_{-n}" if n < 0 else f"up_{n}" for n in range(-13, 14)]
+    tallies: dict[str, list[tuple[str, ...]]] = {
+        "cells": [(*kinds, "any", "all", "diagonal", "partial"), roles],
+        "distances": [spans],
+        "lengths": [spans],
+        "doubled_octaves": [roles, ("down_1", "up_0", "up_1", "up_2", "up_3")],
+        "doubled_roles": [roles, roles],
+        "intervals": [tuple(moves)],
+        "covered": [(*kinds, "any"), roles],
+        "references": [kinds],
+        "reference_distances": [spans],
+        "reference_lengths": [spans],
+    }
+    names = ("_".join(parts) for name, axes in tallies.items() for parts in product([name], *axes))
+    for place, name in enumerate(names):
+        op.execute(f"ALTER TABLE song_tallies RENAME COLUMN n{place} TO {name}")

@@ -16,8 +16,8 @@ def songs(indexed):
 @pytest.mark.parametrize(
     ("where", "options"),
     [
-        *((None, {"kind": kind}) for kind in patterns.KINDS),
-        *(("tempo>=110", {"kind": kind}) for kind in patterns.KINDS),
+        *((None, {"kind": kind}) for kind in patterns.REUSABLES),
+        *(("tempo>=110", {"kind": kind}) for kind in patterns.REUSABLES),
         (None, {"by": "songs", "min_size": 1}),
         (None, {"role": "bass", "min_size": 8, "limit": 300}),
         ("id<9", {"role": "melody", "kind": "rhythms"}),
@@ -30,7 +30,7 @@ def test_the_list_is_the_top_of_an_independent_count(
 ):
     monkeypatch.setattr(patterns, "_MANY_SONGS", many_songs)
     kind, ids = options.get("kind", "patterns"), indexed.song_ids(where)
-    min_size = options.get("min_size", patterns.KINDS[kind].min_size)
+    min_size = options.get("min_size", patterns.REUSABLES[kind].min_size)
     counts = reuse([song for song in songs if song.id in ids], kind, options.get("role"))
     order = (2, 3, 1) if options.get("by") == "songs" else (3, 2, 1)
     listed = [each for each in counts.values() if each[0] >= min_size and each[1] > 1]

@@ -6,9 +6,7 @@ from sqlalchemy import text
 
 from corpus import Corpus, CorpusError
 from corpus.analysis.stats import TOPICS
-from corpus.index import reuse, runner, song_data, tallies
-from corpus.store import schema
-from corpus.tokenizer.model import KINDS
+from corpus.index import reuse, runner, song_data
 from tests.corpora import query, run, tune, write_files
 from tests.index.recount import VIEWS, assert_counts_are_right, stored_reuse
 
@@ -34,11 +32,6 @@ def alter(corpus, sql):
 def all_counts(corpus):
     counts = {kind: stored_reuse(corpus, kind) for kind in VIEWS}
     return counts, sorted(query(corpus, "SELECT * FROM song_tallies"))
-
-
-def test_the_tallies_fit_their_table_and_the_kinds_of_reference():
-    assert tallies.WIDTH == schema.TALLY_COLUMNS
-    assert tallies.RELATIONS[: tallies.ANY] == KINDS
 
 
 def test_real_songs_are_counted_right(indexed):

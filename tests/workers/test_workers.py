@@ -45,6 +45,18 @@ def test_both_stages_spread_over_the_workers(cluster, folder, local):
     assert indexed_content(cluster.corpus) == local
 
 
+def test_workers_rebuild_the_products_of_an_older_release(cluster, folder, local):
+    cluster.corpus.ingest(folder)
+    cluster.execute("UPDATE song_tallies SET cells_repeat_bass = 999")
+    cluster.execute("UPDATE pattern_counts SET cell_count = 999")
+    cluster.execute("UPDATE index_versions SET version = 0")
+    assert cluster.corpus.index()["songs given new tallies"] == 39
+    assert cluster.query("SELECT DISTINCT queue FROM tasks WHERE stage = 'Rebuilding'") == [
+        ("index",)
+    ]
+    assert indexed_content(cluster.corpus) == local
+
+
 def test_the_explorer_shows_the_queues(cluster, folder):
     with cluster.in_mid_ingest(folder, "--no-index") as ingest:
         eventually(lambda: cluster.corpus.queues().queues[0].waiting == 6)

@@ -10,7 +10,7 @@ from corpus.arrays import Bytes, Floats, Longs
 from corpus.convert import read_score
 from corpus.errors import CorpusError
 from corpus.index.contours import POINTS_PER_STEP, WINDOW, best_points, contour, points_by_place
-from corpus.index.lines import Lines, top_lines
+from corpus.index.lines import TopLines, top_lines
 from corpus.score.model import MELODY, ROLES, STEPS_PER_QUARTER, Score
 from corpus.store.blobs import read_blobs, stream_sources
 from corpus.store.database import Database
@@ -56,7 +56,7 @@ def find_passage(
     return found[:limit]
 
 
-def _choose_windows(query: Score, lines: Lines) -> list[_Window]:
+def _choose_windows(query: Score, lines: TopLines) -> list[_Window]:
     """The melody's first, and the most varied."""
 
     def worth(window: _Window) -> tuple[bool, int]:
@@ -69,7 +69,7 @@ def _choose_windows(query: Score, lines: Lines) -> list[_Window]:
     return windows
 
 
-def _windows(lines: Lines) -> Iterator[_Window]:
+def _windows(lines: TopLines) -> Iterator[_Window]:
     codes = contour(lines)
     for channel in np.unique(lines.channels):
         first, stop = np.searchsorted(lines.channels, [channel, channel + 1]).tolist()
@@ -78,7 +78,7 @@ def _windows(lines: Lines) -> Iterator[_Window]:
             yield _Window(start, codes[start + 1 : min(start + 1 + WINDOW, stop)])
 
 
-def _locate(query: Lines, windows: list[_Window], score: Score) -> Place | None:
+def _locate(query: TopLines, windows: list[_Window], score: Score) -> Place | None:
     lines = top_lines(score)
     codes = contour(lines)
     parts = [_trials(query, window, lines, codes) for window in windows]
@@ -96,7 +96,7 @@ def _locate(query: Lines, windows: list[_Window], score: Score) -> Place | None:
     return Place(float(matches[best]), int(trials.semitones[best]), channel, role, _apart(ends))
 
 
-def _trials(query: Lines, window: _Window, lines: Lines, codes: Bytes) -> _Trials:
+def _trials(query: TopLines, window: _Window, lines: TopLines, codes: Bytes) -> _Trials:
     points = points_by_place(codes[1:], window.codes)
     rows = np.argsort(~points, kind="stable")[:_PLACES_PER_WINDOW]
     notes = np.arange(len(window.codes) + 1)
@@ -113,7 +113,7 @@ def _trials(query: Lines, window: _Window, lines: Lines, codes: Bytes) -> _Trial
     )
 
 
-def _coverage(query: Lines, lines: Lines, trials: _Trials) -> Floats:
+def _coverage(query: TopLines, lines: TopLines, trials: _Trials) -> Floats:
     """The share of the query's notes that the song has, in any channel, under each trial."""
     held = np.sort((lines.pitches.astype(np.int64) << 32) + lines.times)
     pitches, times = query.pitches + trials.semitones[:, None], query.times + trials.delays[:, None]
