@@ -11,6 +11,7 @@ from sqlalchemy import Connection, delete, exists, func, or_, select, update
 
 from corpus.errors import CorpusError
 from corpus.index.stage import Report
+from corpus.index.versions import adopt_versions
 from corpus.ingest.discover import Entry
 from corpus.ingest.metadata import Metadata
 from corpus.ingest.pending import pending_batches
@@ -47,6 +48,8 @@ class Run:
         self._polled_at = 0.0
         self._warning: str | None = None
         adopt_tokenizer(database)
+        if index:
+            adopt_versions(database)  # or an older worker would find nothing to do
         with database.write(lock="schedule") as connection:
             self._started_at = connection.scalar(select(NOW))
             # The work of failed tasks is still to do, so it gets new ones.

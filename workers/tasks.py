@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from corpus.errors import CorpusError
 from corpus.index.runner import run_unit
-from corpus.index.stage import Tally
+from corpus.index.stage import Report
 from corpus.ingest.batch import process_batch
 from corpus.store.database import Database
 from corpus.store.settings import VersionError
@@ -43,7 +43,7 @@ def run_task(database: Database, broker: Broker, worker: str, task_id: int) -> N
             advance(database, broker)
 
 
-def _run(database: Database, task: ledger.Task) -> Tally:
+def _run(database: Database, task: ledger.Task) -> Report:
     if task.queue != TOKENIZE:
         return run_unit(database, task.stage, task.unit)
     process_batch(database, task.unit, index=index_is_wanted(database))

@@ -18,7 +18,6 @@ from corpus.store.database import Database
 Unit = Any
 # Counts for the summary, each under the words that follow it, as in {"songs indexed": 96}.
 Report = Mapping[str, int]
-Tally = Report
 
 
 class Stage(NamedTuple):
