@@ -17,7 +17,7 @@ from pathlib import Path
 import yaml
 
 from corpus import Corpus
-from corpus.pool import core_count
+from corpus.cores import core_count
 from tests.corpora import COMMAND, query, tune, wait_until
 from tests.postgres import PostgresServer
 from tests.workers.cluster import RedisServer, children

@@ -10,9 +10,9 @@ from typing import Any
 
 from celery.worker import state
 
+from corpus.cores import core_count
 from corpus.errors import CorpusError, choice
 from corpus.index.runner import STAGES
-from corpus.pool import core_count
 from corpus.progress import Progress
 from corpus.store.database import Database
 from corpus.store.settings import reference_kinds
