@@ -11,6 +11,7 @@ down_revision = "0001"
 
 def upgrade() -> None:
     _remember_former_songs()
+    _read_archives_again()
     _version_the_index()
     _name_the_tallies()
 
@@ -67,3 +68,8 @@ def _name_the_tallies() -> None:
     names = ("_".join(parts) for name, axes in tallies.items() for parts in product([name], *axes))
     for place, name in enumerate(names):
         op.execute(f"ALTER TABLE song_tallies RENAME COLUMN n{place} TO {name}")
+
+
+def _read_archives_again() -> None:
+    """Some that count as read to their end were damaged, or had others inside."""
+    op.execute("DELETE FROM archives")

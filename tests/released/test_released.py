@@ -1,12 +1,17 @@
 """What a release wrote still opens and means the same. `make` says how the archives come about."""
 
 import json
+from contextlib import closing
 
 import pytest
 
 from corpus import CorpusError, decode, read_split
+from corpus.ingest.discover import discover
+from corpus.ingest.register import register
+from corpus.store.database import Database
+from corpus.store.schema import archives
 from corpus.tokenizer import VERSION
-from tests.corpora import query
+from tests.corpora import query, write_files
 from tests.released import golden
 from tests.released.stored import QUERIES, notes_digest
 
@@ -30,6 +35,15 @@ def test_a_database_is_upgraded_whole(old_corpus, expected):
     assert [(s["title"], s["split"]) for s in old_corpus.songs("label=ballad")] == [
         ("Slow River", "train")
     ]
+
+
+def test_an_archive_that_counted_as_read_is_checked_again(old_corpus, database, tmp_path):
+    [entry] = discover([write_files(tmp_path, {"cut.tar": bytes(512)}) / "cut.tar"])
+    with closing(Database(database)) as old, old.write() as connection:
+        connection.execute(archives.insert().values(path=entry.path, stamp=entry.stamp))
+    old_corpus.migrate()
+    found = register(old_corpus.database, [entry])
+    assert found.unread == [(entry.path, "damaged or truncated archive")]
 
 
 @pytest.mark.parametrize("name", ["plain", "bpe"])
