@@ -1,7 +1,5 @@
 """Groups: songs that one split must hold together. They are more cautious than families."""
 
-import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from functools import cache
@@ -10,14 +8,9 @@ import numpy as np
 
 from corpus.arrays import Ints, Longs
 from corpus.index.clusters import Links, join_up_to
+from corpus.index.members import Named
 from corpus.index.splits import UNASSIGNED, held_splits
-
-# A song, by its number, with an artist and a title that one of its paths has.
-Named = tuple[int, str | None, str]
-
-_BRACKETED = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
-_LEADING_ARTICLE = re.compile(r"^\s*the\s+")
-_NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
+from corpus.store.text import plain_name
 
 
 def find_groups(families: Ints, ranked: Links, names: Sequence[Named], stored: Longs) -> Ints:
@@ -38,11 +31,10 @@ def find_groups(families: Ints, ranked: Links, names: Sequence[Named], stored: L
     return groups
 
 
-def plain_name(name: str) -> str:
-    """Without case, accents, bracketed text, punctuation and a leading "The"."""
-    folded = unicodedata.normalize("NFKD", name.casefold())
-    core = _LEADING_ARTICLE.sub("", _BRACKETED.sub("", folded))
-    return _NOT_ALPHANUMERIC.sub("", core) or folded
+def join_families(families: Ints, others: Ints) -> Ints:
+    """Also join the songs that `others`, which covers the first of them, has in one family."""
+    songs = np.arange(len(others), dtype=np.int32)
+    return join_up_to(families, songs, others, len(families), np.full(len(families), UNASSIGNED))
 
 
 def _namesakes(names: Iterable[tuple[int, Hashable]], limit: int) -> tuple[Ints, Ints]:

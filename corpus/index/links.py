@@ -6,7 +6,7 @@ A link depends on its two songs alone, so other songs never make it out of date.
 from collections.abc import Sequence
 
 import numpy as np
-from sqlalchemy import Connection, exists, select
+from sqlalchemy import Connection, exists, select, union_all
 
 from corpus.index.stage import Stage
 from corpus.index.versions import has_backlog, hold_versions
@@ -22,8 +22,11 @@ _LEAST_SIMILARITY = 0.01  # weaker links are mostly chance, and grow with the sq
 _SONGS_PER_UNIT = 12_288  # whose postings take about 200 MB
 
 # The same songs as in `song_shingles`, whose wide rows are slow to go through.
-_held = select(indexed_songs.c.song_id).order_by(indexed_songs.c.song_id)
-_is_linked = exists().where(song_links.c.song_id == indexed_songs.c.song_id)
+# Former songs have negative ids there.
+_former = select(song_shingles.c.song_id).where(song_shingles.c.song_id < 0)
+_song_id = union_all(_former, select(indexed_songs.c.song_id)).subquery().c.song_id
+_held = select(_song_id).order_by(_song_id)
+_is_linked = exists().where(song_links.c.song_id == _song_id)
 
 
 def _units(connection: Connection) -> list[tuple[int, int]]:
@@ -34,13 +37,12 @@ def _units(connection: Connection) -> list[tuple[int, int]]:
 
 def _link(database: Database, unit: tuple[int, int]) -> None:
     """Link the new songs in a range of ids to those that are linked already or have lower ids."""
-    song_id = indexed_songs.c.song_id
-    unlinked = _held.where(song_id.between(*unit), ~_is_linked)
+    unlinked = _held.where(_song_id.between(*unit), ~_is_linked)
     with database.write("links") as connection:
         if not hold_versions(connection) or has_backlog(connection):
             return  # an earlier stage has work again
         new = connection.scalars(unlinked).all()
-        others = connection.scalars(_held.where(_is_linked | (song_id <= unit[1]))).all()
+        others = connection.scalars(_held.where(_is_linked | (_song_id <= unit[1]))).all()
     blobs = _find_links(database, new, others)
     if not blobs:
         return
@@ -48,7 +50,7 @@ def _link(database: Database, unit: tuple[int, int]) -> None:
         lock_sources(connection, new)
         hold_versions(connection)
         # A song that came meanwhile with a lower id counts on us, so the unit must be run again.
-        if set(connection.scalars(_held.where(song_id <= unit[1]))) <= set(others):
+        if set(connection.scalars(_held.where(_song_id <= unit[1]))) <= set(others):
             ids = [id_ for id_ in connection.scalars(unlinked) if id_ in blobs]
             append(connection, song_links, {"song_id": ids, "links": [blobs[id_] for id_ in ids]})
             request_grouping(connection)

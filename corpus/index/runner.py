@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from sqlalchemy import Connection, select
 
 from corpus.errors import CorpusError
-from corpus.index import backlog, families, links, removal, reuse, songs, versions
+from corpus.index import backlog, families, former, links, reuse, songs, versions
 from corpus.index.products import PRODUCTS
 from corpus.index.stage import Report, Stage, Unit
 from corpus.pool import parallel_map
@@ -23,7 +23,7 @@ STAGES: tuple[Stage, ...] = (
     songs.FORGETTING,
     songs.INDEXING,
     backlog.REBUILDING,
-    removal.RESTORING,
+    former.REMEMBERING,
     links.LINKING,
     songs.STORING_TEXT,
     families.GROUPING,

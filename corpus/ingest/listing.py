@@ -102,7 +102,7 @@ def file_key(text: str) -> str:
 
 
 def stored_files(connection: Connection) -> Sequence[Any]:
-    query = select(*paths.c["id", "path", "source_id", "artist", "title"], sources.c.md5)
+    query = select(paths, sources.c.md5)
     query = query.join(sources, sources.c.id == paths.c.source_id)
     return connection.execute(query.order_by(paths.c.id)).all()
 

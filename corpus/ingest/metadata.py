@@ -1,10 +1,10 @@
 """Artists and titles from a CSV file or from Lakh's md5_to_paths.json."""
 
 import json
-from collections import Counter
 
 from sqlalchemy import bindparam, update
 
+from corpus.ingest.lakh_names import names_from_listing
 from corpus.ingest.listing import (
     Headings,
     MatchReport,
@@ -15,7 +15,7 @@ from corpus.ingest.listing import (
     row_key,
     stored_files,
 )
-from corpus.ingest.names import Name, name_from_path
+from corpus.ingest.names import Name
 from corpus.store.database import Database, Location
 from corpus.store.schema import paths
 from corpus.store.songs import refresh_songs
@@ -36,15 +36,14 @@ def read_metadata(file: Location) -> Metadata:
 
 
 def _from_json(text: str) -> Metadata:
-    metadata = {}
+    listing = {}
     for md5, listed in json.loads(text).items():
         found = [listed] if isinstance(listed, str) else listed
         if not isinstance(found, list) or not all(isinstance(path, str) for path in found):
             raise ValueError(f"'{md5}' should have a list of paths, as in md5_to_paths.json")
-        names = Counter(name_from_path(storable(path).replace("\\", "/")) for path in found)
-        if names:
-            metadata[file_key(md5)] = max(names, key=lambda name: (all(name), names[name]))
-    return metadata
+        if found:
+            listing[file_key(md5)] = [*map(storable, found)]
+    return names_from_listing(listing)
 
 
 def _from_csv(text: str) -> Metadata:
@@ -66,10 +65,15 @@ def apply_metadata(database: Database, metadata: Metadata) -> MatchReport:
         by_content = {rows[0].md5: metadata[key] for key, rows in clear.items()}
         by_path = {row.id: metadata[key] for key, rows in clear.items() for row in rows}
         for row in (row for row in stored if row.md5 in by_content):
-            given = by_path.get(row.id, by_content[row.md5])  # an unlisted copy follows
-            name = Name(given.artist or row.artist, given.title or row.title)
-            if name != (row.artist, row.title):
-                changes.append({"path_id": row.id, **name._asdict()})
+            listed = by_path.get(row.id, by_content[row.md5])  # an unlisted copy follows
+            values = {
+                "artist": listed.artist or row.artist,
+                "title": listed.title or row.title,
+                "given_artist": listed.artist or row.given_artist,
+                "given_title": listed.title or row.given_title,
+            }
+            if any(value != getattr(row, name) for name, value in values.items()):
+                changes.append({"path_id": row.id, **values})
                 renamed.add(row.source_id)
         if changes:
             connection.execute(update(paths).where(paths.c.id == bindparam("path_id")), changes)

@@ -3,7 +3,18 @@
 import re
 from typing import NamedTuple
 
+from corpus.ingest.discover import ARCHIVE_SUFFIXES
+
 MD5 = re.compile("[0-9a-f]{32}")
+
+# A folder's name may end in "!" too.
+_ARCHIVE = re.compile(f"^.*(?:{'|'.join(map(re.escape, ARCHIVE_SUFFIXES))})!/", re.I | re.S)
+_SUFFIX = re.compile(r"(\.\d{1,3})?\.\w{3,4}$")
+_COLLECTION = re.compile(
+    r"^.?$|^\W*\d\W+\d\W*$|(?<![a-z])"
+    r"(midis?|midifiles?|karaokes?|ringtones?|various|misc|unsorted|unknown|downloads)(?![a-z])",
+    re.I,
+)
 
 
 class Name(NamedTuple):
@@ -13,13 +24,21 @@ class Name(NamedTuple):
 
 def name_from_path(path: str) -> Name:
     """Reads `Artist/Title.2.mid`, and `Artist - Title.mid` where no folder names the artist."""
-    *folders, file_name = path.rpartition("!/")[2].split("/")
-    title = re.sub(r"(\.\d{1,3})?\.\w{3,4}$", "", file_name).strip()
-    if MD5.fullmatch(title.lower()):
+    folder, stem = folder_and_stem(path)
+    if MD5.fullmatch(stem.lower()):
         return Name(None, None)
-    artist = folders[-1].strip() if folders else ""
-    before, dash, after = title.partition(" - ")
-    is_initial = len(artist) <= 1  # collections are often filed under A, B, C
-    if dash and (is_initial or before.casefold() == artist.casefold()):
+    before, dash, after = stem.partition(" - ")
+    if dash and (is_collection(folder) or before.casefold() == folder.casefold()):
         return Name(before.strip() or None, after.strip() or None)
-    return Name(artist or None, title or None)
+    return Name(folder or None, stem or None)
+
+
+def folder_and_stem(path: str) -> tuple[str, str]:
+    """The innermost folder, if any, and the file's name without version number and suffix."""
+    *folders, file_name = (_ARCHIVE.sub("", path) if "!/" in path else path).split("/")
+    return folders[-1].strip() if folders else "", _SUFFIX.sub("", file_name).strip()
+
+
+def is_collection(folder: str) -> bool:
+    """Whether its name says that it is no artist's, as "B", "0-9" and "Various Artists" do."""
+    return bool(_COLLECTION.search(folder))

@@ -29,7 +29,7 @@ def change_tokenizer(database: Database, kinds: Collection[str] | None) -> None:
         differs = or_(songs.c.tokenizer_version != VERSION, songs.c.tokenizer_settings != settings)
         outdated = sources.c.id.in_(select(songs.c.id).where(differs))
         redo = _make_pending.where(outdated, sources.c.status.in_([OK, REPAIRED]))
-        if connection.execute(redo).rowcount:
+        if connection.execute(redo).rowcount or old.version != VERSION:  # former songs too
             forget_all(connection)  # far quicker than song by song
 
 

@@ -1,27 +1,27 @@
 """The first stage of an ingest: copy new and changed files into the database, as pending."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from sqlalchemy import Connection, delete, func, select
 
 from corpus.ingest.discover import TOO_LARGE, Entry, Found, read_entry
+from corpus.ingest.edits import Held, put_paths, stored_paths
 from corpus.ingest.listing import MatchReport
 from corpus.ingest.metadata import Metadata, apply_metadata
-from corpus.ingest.names import name_from_path
+from corpus.ingest.moves import drop_dead_paths
 from corpus.ingest.pending import SONGS_PER_BATCH
 from corpus.store import schema
 from corpus.store.blobs import compress
-from corpus.store.bulk import Columns, append, as_columns, rows_where_in
+from corpus.store.bulk import Columns, append, rows_where_in
 from corpus.store.database import Database
 from corpus.store.schema import archives, paths, sources
 from corpus.store.songs import refresh_songs
 
 _FILES_PER_COMMIT = 2 * SONGS_PER_BATCH
 _BYTES_PER_COMMIT = 32 * 2**20
-_REPLACE_PATH = """(path) DO UPDATE
-    SET stamp = excluded.stamp, source_id = excluded.source_id, reason = excluded.reason"""
 
 
 @dataclass
@@ -35,6 +35,15 @@ class Registered:
     metadata: MatchReport | None = None
 
 
+@dataclass
+class _Run:
+    """What one batch of files leaves for the next."""
+
+    tally: Registered
+    held: Held = field(default_factory=dict)
+    duplicates: Counter[int] = field(default_factory=Counter)  # by source
+
+
 def register(
     database: Database,
     entries: Sequence[Entry],
@@ -44,6 +53,7 @@ def register(
 ) -> Registered:
     """Sources get consecutive ids in the entries' order. `on_share` hears how much is read."""
     tally = tally or Registered()
+    run = _Run(tally)
     changed = _changed(database, entries, tally)
     total_bytes = max(1, sum(entry.size for entry in changed))
     bytes_read = 0
@@ -54,11 +64,14 @@ def register(
         bytes_read += entry.size
         on_share(bytes_read / total_bytes)
 
-    _store_all(database, (f for e in changed if not e.is_archive for f in read(e)), tally)
+    _store_all(database, (f for e in changed if not e.is_archive for f in read(e)), run)
     for archive in (entry for entry in changed if entry.is_archive):
-        _store_all(database, read(archive), tally)
+        _store_all(database, read(archive), run)
         if not tally.unread or tally.unread[-1][0] != archive.path:
             _mark_read(database, archive)
+    moved = (drop_dead_paths(database, entries) & run.duplicates).total()
+    tally.duplicate -= moved
+    tally.unchanged += moved
     if metadata is not None:
         tally.metadata = apply_metadata(database, metadata)
     return tally
@@ -90,38 +103,42 @@ def _mark_read(database: Database, archive: Entry) -> None:
         append(connection, archives, row, "(path) DO UPDATE SET stamp = excluded.stamp")
 
 
-def _store_all(database: Database, files: Iterator[Found], tally: Registered) -> None:
+def _store_all(database: Database, files: Iterator[Found], run: _Run) -> None:
     batch: dict[str, Found] = {}  # of two members with one name the later counts, as in tar
     size = 0
     for found in files:
         batch[found.path] = found
         size += len(found.data)
         if len(batch) == _FILES_PER_COMMIT or size > _BYTES_PER_COMMIT:
-            _store(database, list(batch.values()), tally)
+            _store(database, list(batch.values()), run)
             batch, size = {}, 0
     if batch:
-        _store(database, list(batch.values()), tally)
+        _store(database, list(batch.values()), run)
 
 
-def _store(database: Database, files: list[Found], tally: Registered) -> None:
+def _store(database: Database, files: list[Found], run: _Run) -> None:
+    tally = run.tally
     readable = [found for found in files if not found.reason]
     tally.unread += [(found.path, found.reason) for found in files if found.reason]
     md5s = {f.path: hashlib.md5(f.data, usedforsecurity=False).hexdigest() for f in readable}
     contents = {md5s[found.path]: (len(found.data), compress(found.data)) for found in readable}
     with database.write(lock="register") as connection:
         known, added = _add_sources(connection, contents)
-        query = select(paths.c.path, paths.c.source_id)
-        rows = rows_where_in(connection, query, paths.c.path, [found.path for found in files])
-        before = {row.path: row.source_id for row in rows}
+        rows = stored_paths(connection, files)
+        before = {path: row.source_id for path, row in rows.items()}
         after = {path: known.get(md5) or added[md5] for path, md5 in md5s.items()}
-        _put_paths(connection, files, before, after)
-        moved = [path for path, source_id in after.items() if before.get(path) != source_id]
-        affected = {before.get(path) for path in moved} | {known.get(md5s[p]) for p in moved}
+        # A file that cannot be read today is not known to have changed, and keeps its song.
+        put = [f for f in files if f.reason in (None, TOO_LARGE) or not before.get(f.path)]
+        put_paths(connection, put, rows, after, known.values(), run.held)
+        changed = [path for path, source_id in after.items() if before.get(path) != source_id]
+        old_contents = [known[md5s[path]] for path in changed if md5s[path] in known]
+        affected = {*old_contents, *(before.get(path) for path in changed)}
         affected |= {before.get(found.path) for found in files if found.reason == TOO_LARGE}
         refresh_songs(connection, [source_id for source_id in affected if source_id])
+    run.duplicates.update(old_contents)
     tally.new += len(added)
-    tally.duplicate += len(moved) - len(added)
-    tally.unchanged += len(after) - len(moved)
+    tally.duplicate += len(changed) - len(added)
+    tally.unchanged += len(after) - len(changed)
 
 
 def _add_sources(
@@ -138,21 +155,3 @@ def _add_sources(
     append(connection, sources, {"id": ids, "md5": new, "size": sizes, **pending})
     append(connection, schema.source_bytes, {"source_id": ids, "zstd": blobs})
     return known, dict(zip(new, ids, strict=True))
-
-
-def _put_paths(
-    connection: Connection, files: list[Found], before: dict[str, int], after: dict[str, int]
-) -> None:
-    rows = [
-        {
-            "path": found.path,
-            "stamp": found.stamp,
-            "source_id": after.get(found.path),
-            "reason": found.reason,
-            **name_from_path(found.path)._asdict(),
-        }
-        for found in files
-        # A file that cannot be read today is not known to have changed, and keeps its song.
-        if found.reason in (None, TOO_LARGE) or not before.get(found.path)
-    ]
-    append(connection, paths, as_columns(rows), _REPLACE_PATH)

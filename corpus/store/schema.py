@@ -72,6 +72,10 @@ paths = Table(
     Column("reason", Text),  # why there is no source
     Column("artist", Text),
     Column("title", Text),
+    # What metadata said, which outlasts a move. The two above are these, or else from the path.
+    Column("given_artist", Text),
+    Column("given_title", Text),
+    Column("previous_source_id", Integer),  # its last content before this one that was not refused
     Index("paths_by_path", "path", unique=True),
     Index("paths_by_source", "source_id"),
 )

@@ -22,7 +22,16 @@ from sqlalchemy import (
 from corpus.errors import CorpusError
 from corpus.store.bulk import chunks, rows_where_in
 from corpus.store.filters import FIELDS, SongFilter
-from corpus.store.schema import REJECTED, REMOVED, grouping_requests, paths, songs, sources, tokens
+from corpus.store.schema import (
+    REJECTED,
+    REMOVED,
+    former_splits,
+    grouping_requests,
+    paths,
+    songs,
+    sources,
+    tokens,
+)
 from corpus.store.song_rows import SONG_TABLES
 from corpus.store.text import storable
 
@@ -102,7 +111,8 @@ def refresh_songs(connection: Connection, ids: Sequence[int]) -> None:
     """
     lock_sources(connection, ids)
     for chunk in chunks(ids):
-        connection.execute(_refresh(), {"ids": chunk})
+        refreshed = connection.execute(_refresh(), {"ids": chunk}).all()
+        _remember_splits(connection, [id_ for id_, is_live in refreshed if not is_live])
     if ids:
         request_grouping(connection)
 
@@ -121,12 +131,25 @@ def _refresh() -> Update:
     for name in ("path", "artist", "title"):
         first = select(paths.c[name]).where(has_it).order_by(*order).limit(1).scalar_subquery()
         values[name] = func.coalesce(first, songs.c[name])
-    return update(songs).where(songs.c.id.in_(bindparam("ids", expanding=True))).values(values)
+    chosen = update(songs).where(songs.c.id.in_(bindparam("ids", expanding=True)))
+    return chosen.values(values).returning(*songs.c["id", "live"])
+
+
+def _remember_splits(connection: Connection, ids: Sequence[int]) -> None:
+    """For songs that leave. `index.former` says why."""
+    if not ids:
+        return
+    placed = select(songs.c.id).where(songs.c.id.in_(ids), songs.c.split.is_not(None))
+    connection.execute(delete(former_splits).where(former_splits.c.song_id.in_(placed)))
+    rows = placed.add_columns(*songs.c["split", "artist", "title"], tokens.c.zstd)
+    rows = rows.outerjoin(tokens, tokens.c.song_id == songs.c.id)
+    connection.execute(insert(former_splits).from_select(former_splits.c.keys(), rows))
 
 
 def delete_songs(connection: Connection, ids: Sequence[int]) -> None:
-    """Delete the songs and all their rows. Their sources stay."""
+    """Delete the songs and all their rows. Their sources stay, and their former splits."""
     for chunk in chunks(ids):
+        _remember_splits(connection, chunk)
         delete_parts(connection, chunk)
         connection.execute(delete(songs).where(songs.c.id.in_(chunk)))
 

@@ -5,6 +5,8 @@ from itertools import product
 import sqlalchemy as sa
 from alembic import op
 
+from corpus.ingest.names import name_from_path
+
 revision = "0002"
 down_revision = "0001"
 
@@ -14,6 +16,7 @@ def upgrade() -> None:
     _read_archives_again()
     _version_the_index()
     _name_the_tallies()
+    _tell_given_names()
 
 
 def _remember_former_songs() -> None:
@@ -73,3 +76,26 @@ def _name_the_tallies() -> None:
 def _read_archives_again() -> None:
     """Some that count as read to their end were damaged, or had others inside."""
     op.execute("DELETE FROM archives")
+
+
+def _tell_given_names() -> None:
+    """A name that its path does not give came from metadata. Folders ending in "!" gave none."""
+    for name in ("given_artist", "given_title"):
+        op.add_column("paths", sa.Column(name, sa.Text))
+    op.add_column("paths", sa.Column("previous_source_id", sa.Integer))
+    connection, changes = op.get_bind(), []
+    for id_, path, *stored in connection.execute(
+        sa.text("SELECT id, path, artist, title FROM paths")
+    ):
+        derived = name_from_path(path)
+        given = [None if old == new else old for old, new in zip(stored, derived, strict=True)]
+        artist = stored[0] or derived.artist
+        if any(given) or artist != stored[0]:
+            changes.append({"id": id_, "artist": artist, "a": given[0], "t": given[1]})
+    if changes:
+        values = "artist = :artist, given_artist = :a, given_title = :t"
+        connection.execute(sa.text(f"UPDATE paths SET {values} WHERE id = :id"), changes)
+        op.execute("""
+            UPDATE songs SET artist = (SELECT artist FROM paths WHERE paths.path = songs.path)
+            WHERE artist IS NULL
+        """)

@@ -3,9 +3,10 @@ import pytest
 
 from corpus.errors import CorpusError
 from corpus.index.clusters import Links, find_families
-from corpus.index.groups import find_groups, plain_name
+from corpus.index.groups import find_groups
 from corpus.index.links import FULL_STRENGTH
 from corpus.index.splits import UNASSIGNED, Shares, assign_splits
+from corpus.store.text import plain_name
 
 
 def links(*rows):
@@ -78,6 +79,7 @@ def test_doubtful_links_of_new_songs_move_no_stored_song():
     ("one", "other", "same"),
     [
         ("The Beatles", "beatles", True),
+        ("Beatles, The", "beatles", True),
         ("Déjà Vu (live)", "deja-vu", True),
         ("Track 1", "Track 2", False),
         ("(one)", "(two)", False),

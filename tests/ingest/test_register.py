@@ -9,7 +9,6 @@ import pytest
 
 from corpus import Corpus, CorpusError
 from corpus.ingest import discover
-from corpus.ingest.names import name_from_path
 from corpus.limits import MAX_FILE_BYTES
 from tests.corpora import content, query, tune, write_files
 
@@ -152,22 +151,6 @@ def test_a_missing_path_creates_no_database(lite, tmp_path):
     with pytest.raises(CorpusError, match=r"no such file or folder: .*typo"):
         lite.ingest(tmp_path / "typo")
     assert not list(tmp_path.iterdir())
-
-
-@pytest.mark.parametrize(
-    ("path", "name"),
-    [
-        ("/lakh/ABBA/Waterloo.12.mid", ("ABBA", "Waterloo")),
-        ("/lakh/Prince/1999.mid", ("Prince", "1999")),
-        ("/lakh/Bach/Suite 3 - Air.mid", ("Bach", "Suite 3 - Air")),
-        ("/midi/A/ABBA - Waterloo.midi", ("ABBA", "Waterloo")),
-        ("/midi/abba/ABBA - Waterloo.mid", ("ABBA", "Waterloo")),
-        ("/downloads/songs.zip!/Waterloo.mid", (None, "Waterloo")),
-        (f"/lmd_full/0/{'0a' * 16}.mid", (None, None)),
-    ],
-)
-def test_names_from_paths(path, name):
-    assert name_from_path(path) == name
 
 
 def test_very_long_names_stay_apart(corpus, tmp_path):

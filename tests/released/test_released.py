@@ -13,7 +13,8 @@ from corpus.store.schema import archives
 from corpus.tokenizer import VERSION
 from tests.corpora import query, write_files
 from tests.released import golden
-from tests.released.stored import QUERIES, notes_digest
+from tests.released.stored import QUERIES, notes_digest, with_text
+from tests.versions import version
 
 
 def stored(corpus):
@@ -60,3 +61,31 @@ def test_an_export_decodes_to_the_same_notes(release, expected, name):
 
 def test_other_ids_or_hashes_need_another_version():
     assert golden.digests() == json.loads(golden.FILE.read_text()).get(VERSION), golden.__doc__
+
+
+def test_songs_that_left_train_before_the_upgrade_are_remembered(old_corpus, release, tmp_path):
+    old_corpus.migrate()
+    old_corpus.retokenize(jobs=1)
+    old_corpus.split("1/0/9999", jobs=1)
+    removed = (release / "music/Examples/Slow River.mid").read_bytes()
+    files = {"again.mid": with_text(removed, "again"), "new.mid": version(1)}
+    old_corpus.ingest(write_files(tmp_path / "later", files), jobs=1)
+    assert [song["split"] for song in old_corpus.songs("artist=later")] == ["train", "test"]
+    assert query(old_corpus, "SELECT title FROM former_splits WHERE song_id = 6") == [
+        ("Paper Waltz",)
+    ]
+
+
+def test_names_from_metadata_outlast_a_move_after_the_upgrade(old_corpus, release, tmp_path):
+    old_corpus.migrate()
+    old_corpus.retokenize(jobs=1)
+    examples = release / "music/Examples"
+    files = {"a.mid": "Night Train.mid", "b.mid": "Porch Swing.mid"}
+    folder = write_files(
+        tmp_path / "New", {n: (examples / f).read_bytes() for n, f in files.items()}
+    )
+    old_corpus.ingest(folder, jobs=1)
+    assert [(s["artist"], s["title"]) for s in old_corpus.songs("path~/New/")] == [
+        ("The Sleepers", "Nachtzug"),
+        ("New", "b"),
+    ]
