@@ -62,6 +62,15 @@ with Corpus("corpus.db") as corpus:
         corpus.retry()
 """
 
+OTHER_SQLITE = """
+import sys, pysqlite3
+sys.modules["sqlite3"] = pysqlite3
+from corpus import Corpus
+
+corpus = Corpus("corpus.db")
+print(corpus.ingest("midi").ok, corpus.verify().faults, len(list(corpus.sql("SELECT 1"))))
+"""
+
 UNCHANGED = """
 import gc, logging, os, signal, sys, warnings
 import numba, numpy, sqlalchemy
@@ -76,7 +85,9 @@ def state():
 before = state()
 import corpus
 corpus.tokenize("midi/0.mid")
-corpus.Corpus("corpus.db").ingest("midi")
+unclosed = corpus.Corpus("corpus.db")
+unclosed.ingest("midi")
+unclosed.verify()
 assert state() == before
 """
 
@@ -119,5 +130,12 @@ def test_in_a_worker_of_multiprocessing(start):
     assert output(start(POOL)) == "[(3, 3)] [1, 2, 3]\n"
 
 
-def test_the_rest_of_the_process_is_as_it_was(start):
+def test_with_another_sqlite_swapped_in(start, tmp_path):
+    pytest.importorskip("pysqlite3", reason="it is built for few platforms")
+    write_files(tmp_path, {f"midi/{n}.mid": tune(n) for n in range(9)})  # for many rows at once
+    assert output(start(OTHER_SQLITE)) == "9 [] 1\n"
+
+
+def test_the_rest_of_the_process_is_as_it_was_and_one_file_is_left(start, tmp_path):
     output(start(UNCHANGED))
+    assert [file.name for file in tmp_path.glob("corpus.db*")] == ["corpus.db"]

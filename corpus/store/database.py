@@ -40,6 +40,7 @@ class Database:
         )
         self.is_writable = not (read_only or (self.file and self.file.why_unwritable))
         _engines.add(self.engine)
+        weakref.finalize(self, _close, self.engine, self.file)  # scripts often do not close
 
     def __str__(self) -> str:
         """Its name without the password, which may also be in the query part."""
@@ -75,9 +76,7 @@ class Database:
             raise CorpusError(f"cannot write to {self}: {self.file.why_unwritable}")
 
     def close(self) -> None:
-        self.engine.dispose()
-        if self.file:
-            self.file.settle()
+        _close(self.engine, self.file)
 
     @contextmanager
     def explaining_errors(self) -> Iterator[None]:
@@ -99,6 +98,12 @@ class Database:
 def driver(connection: Connection) -> Any:
     """The sqlite3 or psycopg connection underneath, in the same transaction."""
     return connection.connection.driver_connection
+
+
+def _close(engine: Engine, file: SqliteFile | None) -> None:
+    engine.dispose()
+    if file:
+        file.settle()
 
 
 def _explain(cause: BaseException) -> str:
