@@ -132,8 +132,8 @@ def test_in_a_worker_of_multiprocessing(start):
 
 def test_with_another_sqlite_swapped_in(start, tmp_path):
     pytest.importorskip("pysqlite3", reason="it is built for few platforms")
-    write_files(tmp_path, {f"midi/{n}.mid": tune(n) for n in range(9)})  # for many rows at once
-    assert output(start(OTHER_SQLITE)) == "9 [] 1\n"
+    write_files(tmp_path, {f"midi/{n}.mid": tune(n) for n in range(150)})  # for many pages
+    assert output(start(OTHER_SQLITE)) == "150 [] 1\n"
 
 
 def test_the_rest_of_the_process_is_as_it_was_and_one_file_is_left(start, tmp_path):

@@ -38,7 +38,6 @@ class Database:
         self.engine = (
             self.file.create_engine() if self.file else _postgres_engine(self.url, read_only)
         )
-        self.is_writable = not (read_only or (self.file and self.file.why_unwritable))
         _engines.add(self.engine)
         weakref.finalize(self, _close, self.engine, self.file)  # scripts often do not close
 
