@@ -16,7 +16,7 @@ from pathlib import Path
 from benchmarks.commands import COMMAND
 from corpus import Corpus
 
-KINDS = ("voices", "deepbach", "pianoroll", "features")
+MEASURED_KINDS = ("voices", "deepbach", "pianoroll", "features")
 _READ = """
 import contextlib, sys, pretty_midi
 for path in sys.stdin.read().split("\\0"):
@@ -49,7 +49,7 @@ def main() -> None:
         print(f"{len(paths):,} songs\n{'':12}{'seconds':>9}{'of CPU':>9}{'faster':>9}{'by CPU':>9}")
         print(f"{'pretty_midi':12}{theirs[0]:9.1f}{theirs[1]:9.1f}", flush=True)
         command = [COMMAND, "--db", database, "export", "-j", "1"]
-        for kind in KINDS:
+        for kind in MEASURED_KINDS:
             clock, cpu = timed([*command, "--as", kind, "--out", out])
             print(f"{kind:12}{clock:9.1f}{cpu:9.1f}{theirs[0] / clock:9.1f}{theirs[1] / cpu:9.1f}")
             shutil.rmtree(out)
