@@ -6,7 +6,7 @@ from operator import add
 from typing import Any, NamedTuple
 
 import numpy as np
-from sqlalchemy import ColumnElement, Integer, cast
+from sqlalchemy import ColumnElement, Integer, cast, literal
 
 from corpus.arrays import Ints, Longs
 
@@ -62,4 +62,5 @@ class BitFields:
 
 def _read(code: ColumnElement[Any], piece: _Piece) -> ColumnElement[int]:
     mask = 2**piece.bits - 1 << piece.offset
-    return cast(code.bitwise_rshift(piece.shift - piece.offset).bitwise_and(mask), Integer)
+    shift = literal(piece.shift - piece.offset, Integer)  # PostgreSQL cannot shift by a bigint
+    return cast(code.bitwise_rshift(shift).bitwise_and(mask), Integer)
