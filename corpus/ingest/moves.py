@@ -15,6 +15,7 @@ from corpus.store.bulk import chunks
 from corpus.store.database import Database
 from corpus.store.schema import archives, paths
 from corpus.store.songs import refresh_songs
+from corpus.store.text import on_disk
 
 _shared = select(paths.c.source_id).group_by(paths.c.source_id).having(func.count() > 1)
 _copies = select(paths).where(paths.c.source_id.in_(_shared)).order_by(paths.c.id)
@@ -48,7 +49,7 @@ def _files_of(path: str) -> list[str]:
 def _is_gone(row: Any, read_whole: Mapping[str, str]) -> bool:
     """A member is also gone if its archive has since been read without it."""
     return not any(
-        os.path.isfile(file) and read_whole.get(file, row.stamp) == row.stamp  # noqa: PTH113
+        os.path.isfile(on_disk(file)) and read_whole.get(file, row.stamp) == row.stamp  # noqa: PTH113
         for file in _files_of(row.path)
     )
 

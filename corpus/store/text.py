@@ -13,6 +13,11 @@ def storable(text: str) -> str:
     return text.encode("utf-8", "backslashreplace").decode().replace("\0", "")
 
 
+def on_disk(path: str) -> str:
+    """Undo `storable` for a file's path."""
+    return re.sub(r"\\u(dc[89a-f][0-9a-f])", lambda byte: chr(int(byte[1], 16)), path)
+
+
 def plain_name(name: str) -> str:
     """Without case, accents, bracketed text, punctuation, and "The" in front or after a comma."""
     folded = unicodedata.normalize("NFKD", name.casefold())

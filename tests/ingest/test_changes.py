@@ -1,6 +1,7 @@
 """Files that are edited, moved or renamed between two ingests."""
 
 import hashlib
+import os
 import shutil
 import zipfile
 
@@ -74,6 +75,12 @@ def test_a_path_goes_only_when_it_is_gone_and_its_bytes_are_elsewhere(corpus, fo
     shutil.rmtree(folder)
     ingest(corpus, copy)
     assert stored_paths(corpus) == [str(copy / "c.mid"), str(folder / "b.mid")]
+
+
+def test_a_path_that_is_not_utf_8_is_not_taken_for_gone(corpus, tmp_path):
+    ingest(corpus, tmp_path / "Old", {os.fsdecode(b"caf\xe9.mid"): tune(1)})
+    ingest(corpus, tmp_path / "Copy", {"cafe.mid": tune(1)})
+    assert len(stored_paths(corpus)) == 2
 
 
 def test_a_file_renamed_to_its_md5_keeps_its_name(corpus, tmp_path):
