@@ -7,6 +7,7 @@ import sys
 import psutil
 import pytest
 
+from examples.compose import write_examples
 from tests.corpora import tune, wait_until, write_files
 
 BUSY_THREAD = """
@@ -68,7 +69,8 @@ sys.modules["sqlite3"] = pysqlite3
 from corpus import Corpus
 
 corpus = Corpus("corpus.db")
-print(corpus.ingest("midi").ok, corpus.verify().faults, len(list(corpus.sql("SELECT 1"))))
+summary = corpus.ingest("examples")
+print(summary.song_count, corpus.verify().faults, len(list(corpus.sql("SELECT 1"))))
 """
 
 UNCHANGED = """
@@ -132,8 +134,8 @@ def test_in_a_worker_of_multiprocessing(start):
 
 def test_with_another_sqlite_swapped_in(start, tmp_path):
     pytest.importorskip("pysqlite3", reason="it is built for few platforms")
-    write_files(tmp_path, {f"midi/{n}.mid": tune(n) for n in range(150)})  # for many pages
-    assert output(start(OTHER_SQLITE)) == "150 [] 1\n"
+    count = len(write_examples(tmp_path / "examples"))
+    assert output(start(OTHER_SQLITE)) == f"{count} [] 1\n"
 
 
 def test_the_rest_of_the_process_is_as_it_was_and_one_file_is_left(start, tmp_path):
