@@ -136,6 +136,7 @@ def test_two_exports_into_one_folder_take_turns(small, out, complete):
     assert files_of(out) == complete
 
 
+@pytest.mark.skipif(not psutil.LINUX, reason="only Linux reads its mounts from a file")
 def test_exports_over_a_network_never_share_a_folder(small, out, tmp_path, complete, monkeypatch):
     def mount_as(kind):
         write_files(tmp_path, {"self/mounts": f"server:/ {out} {kind} rw 0 0\n".encode()})

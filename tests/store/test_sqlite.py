@@ -42,7 +42,7 @@ def on_nfs(file, tmp_path, monkeypatch):
         pytest.skip("only Linux reads its mounts from a file")
     place = str(file.parent).replace(" ", r"\040")
     mounts = f"/dev/sda / ext4 rw 0 0\nserver:/home {place} nfs4 rw 0 0\n"
-    write_files(tmp_path, {"proc/self/mounts": mounts.encode()})
+    write_files(tmp_path, {"proc/self/mounts": mounts.encode(), "proc/filesystems": b""})
     monkeypatch.setattr(psutil, "PROCFS_PATH", str(tmp_path / "proc"))
 
 
