@@ -18,14 +18,19 @@ class Agreement(NamedTuple):
     in_place: int  # those among them that are decoded at exactly their time
 
 
-def compare(source: bytes, decoded: bytes) -> Agreement | None:
-    """None if mido refuses the source, or does not lay its tracks side by side in quarter notes."""
+def open_midi(source: bytes) -> mido.MidiFile | None:
+    """None if mido refuses it, or does not lay its tracks side by side in quarter notes."""
     try:
         file = mido.MidiFile(file=io.BytesIO(source))
     except (OSError, EOFError, ValueError, IndexError, KeyError, mido.KeySignatureError):
         return None
-    channels = _channels(file)
-    if file.type == 2 or file.ticks_per_beat <= 0 or not channels:
+    return file if file.type != 2 and file.ticks_per_beat > 0 else None
+
+
+def compare(source: bytes, decoded: bytes) -> Agreement | None:
+    """None if mido cannot read the source."""
+    file = open_midi(source)
+    if file is None or not (channels := _channels(file)):
         return None
     before = np.concatenate(channels)
     after = np.concatenate(_channels(mido.MidiFile(file=io.BytesIO(decoded))))

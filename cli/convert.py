@@ -5,6 +5,7 @@ from typing import BinaryIO
 
 import click
 
+from corpus.cli.options import expression_option
 from corpus.cli.terminal import note
 from corpus.errors import CorpusError, RejectedFile
 
@@ -12,12 +13,13 @@ from corpus.errors import CorpusError, RejectedFile
 @click.command()
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @click.option("--ids", is_flag=True, help="Print ids in place of words.")
-def tokenize(file: Path, ids: bool) -> None:
+@expression_option
+def tokenize(file: Path, ids: bool, expression: bool | None) -> None:
     """Print a MIDI file's tokens, a measure to a line."""
     from corpus import convert
 
     try:
-        tokens = convert.tokenize(file)
+        tokens = convert.tokenize(file, expression=bool(expression))
     except RejectedFile as error:
         raise CorpusError(f"cannot tokenize {file}: {error}") from error
     click.echo(" ".join(map(str, tokens.ids.tolist())) if ids else str(tokens))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from corpus.api import Corpus
-from corpus.cli.options import filter_options, jobs_option
+from corpus.cli.options import expression_option, filter_options, jobs_option
 from corpus.printable import printable
 
 if TYPE_CHECKING:
@@ -51,6 +51,7 @@ if TYPE_CHECKING:
     metavar="KINDS",
     help="Kinds of reference to use: all, none, or a list such as repeat,riff.  [default: all]",
 )
+@expression_option
 @click.option(
     "--steps-per-quarter", type=int, metavar="N", help="For voices: the time grid.  [default: 4]"
 )

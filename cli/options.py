@@ -67,3 +67,12 @@ def filter_options(command: Callable[..., None]) -> Callable[..., None]:
         command(*args, where=where, **options)
 
     return filtered
+
+
+# Unset it is None, like the other settings of an export, so that another kind can refuse it.
+expression_option = click.option(
+    "--expression",
+    is_flag=True,
+    default=None,
+    help="Also keep lengths, velocities, the pedal, tempo and program changes, volume and pan.",
+)

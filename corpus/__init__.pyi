@@ -32,6 +32,7 @@ from .index.splits import Shares as Shares
 from .ingest.listing import MatchReport as MatchReport
 from .ingest.summary import IngestSummary as IngestSummary
 from .progress import Progress as Progress
+from .score.model import Expression as Expression
 from .score.model import Onsets as Onsets
 from .score.model import Score as Score
 from .store.filters import FilterReport as FilterReport

@@ -11,11 +11,13 @@ from corpus.limits import MAX_FILE_BYTES
 from corpus.midi.model import Performance
 from corpus.midi.reader import read_midi
 from corpus.midi.writer import write_midi
-from corpus.score.model import Score
+from corpus.score.expression import express
+from corpus.score.model import Expression, Score
+from corpus.score.music import Music
 from corpus.score.perform import perform
 from corpus.score.transcribe import transcribe
 from corpus.tokenizer import text
-from corpus.tokenizer.encoder import compiling_encoder, encode_ids
+from corpus.tokenizer.encoder import compiling_encoder, encode_music
 from corpus.tokenizer.model import KINDS, known_kinds
 
 
@@ -33,7 +35,7 @@ class Tokens:
         return len(self.ids)
 
     def __str__(self) -> str:
-        return re.sub(r" (?=bar|measure_|end)", "\n", " ".join(self.words))
+        return re.sub(r" (?=bar|measure_|later_|end)", "\n", " ".join(self.words))
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,31 +45,44 @@ class Decoded:
     score: Score
     skipped: int = 0
     supplied: int = 0
+    expression: Expression | None = None  # if the tokens have any
 
     def to_midi(self) -> bytes:
-        return write_midi(perform(self.score))
+        return write_midi(perform(self.score, self.expression))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         Path(path).write_bytes(self.to_midi())
 
 
-def read_performance(midi: str | os.PathLike[str] | bytes) -> Performance:
+def read_performance(midi: str | os.PathLike[str] | bytes, voicing: bool = False) -> Performance:
     """The notes of a MIDI file, given as a path or as its content."""
     if not isinstance(midi, bytes):
         with Path(midi).open("rb") as file:
             midi = file.read(MAX_FILE_BYTES + 1)
-    return read_midi(midi)
+    return read_midi(midi, voicing)
 
 
 def read_score(midi: str | os.PathLike[str] | bytes) -> Score:
     return transcribe(read_performance(midi)).score
 
 
+def read_music(midi: str | os.PathLike[str] | bytes, expression: bool) -> Music:
+    performance = read_performance(midi, voicing=expression)
+    written = transcribe(performance)
+    return Music(written.score, express(performance, written) if expression else None)
+
+
 def tokenize(
-    midi: str | os.PathLike[str] | bytes, *, references: Collection[str] = KINDS
+    midi: str | os.PathLike[str] | bytes,
+    *,
+    references: Collection[str] = KINDS,
+    expression: bool = False,
 ) -> Tokens:
-    """Tokenize a MIDI file, given as a path or as its content, with these kinds of reference."""
+    """Tokenize a MIDI file, given as a path or as its content, with these kinds of reference.
+
+    With `expression`, the tokens also keep lengths, velocities, tempos, programs and levels.
+    """
     kinds = known_kinds(references)
     with compiling_encoder():
-        score = read_score(midi)
-    return Tokens(encode_ids(score, kinds))
+        music = read_music(midi, expression)
+    return Tokens(encode_music(music, kinds))

@@ -12,7 +12,7 @@ from corpus.convert import Decoded, Tokens
 from corpus.errors import TokenError
 from corpus.export.bpe import Vocabulary
 from corpus.tokenizer import decoder, text
-from corpus.tokenizer.vocabulary import SIZE
+from corpus.tokenizer.vocabulary import ONSET_SIZE
 
 # Besides white space, what Python, JSON and editors put around a saved list.
 _PUNCTUATION = re.compile(r"""[][(),;"'\ufeff]""")
@@ -46,13 +46,16 @@ def decode(
     try:
         return _decode(given, repair)
     except TokenError as error:
-        if given.max(initial=0) < SIZE:
+        if given.max(initial=0) < ONSET_SIZE:
             raise
         raise TokenError(f"{error}; for BPE ids, give their export as the tokenizer") from None
 
 
 def _decode(ids: ArrayLike, repair: bool, places: Longs | None = None) -> Decoded:
-    return Decoded(*decoder.repair(ids)) if repair else Decoded(decoder.decode(ids, places))
+    if repair:
+        return Decoded(*decoder.repair(ids))
+    score, expression = decoder.decode_music(ids, places)
+    return Decoded(score, expression=expression)
 
 
 def _decode_merged(ids: Longs, repair: bool, vocabulary: Vocabulary) -> Decoded:

@@ -99,6 +99,11 @@ class Vocabulary:
         return Grammar(self.pieces)
 
     @cached_property
+    def piece_sizes(self) -> Longs:
+        """How many base ids each id stands for."""
+        return np.array([len(piece) for piece in self.pieces])
+
+    @cached_property
     def _tokenizer(self) -> Any:
         from tokenizers import Tokenizer
 

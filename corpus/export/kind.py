@@ -19,6 +19,7 @@ from corpus.errors import CorpusError, choice
 from corpus.export.selection import Song
 from corpus.progress import Progress
 from corpus.store.database import Database
+from corpus.tokenizer.vocabulary import ONSET_SIZE
 
 # The class of each kind, in the module of this package that has the kind's name.
 EXPORT_KINDS = {
@@ -93,6 +94,11 @@ class Kind(ABC):
     def look_up(self, connection: Connection, song_ids: Sequence[int]) -> Facts:
         """Whatever else the rows need of the database. Runs in the transaction that chose them."""
         return {}
+
+    @property
+    def base_size(self) -> int:
+        """How many of the tokenizer's ids the rows may use."""
+        return ONSET_SIZE
 
     @property
     def learns(self) -> bool:

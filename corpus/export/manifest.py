@@ -79,7 +79,7 @@ class Manifest:
         return {key: json.dumps(value).replace("null", "none") for key, value in choices.items()}
 
 
-def vocabulary_hash(size: int = vocabulary.ONSET_SIZE) -> str:
+def vocabulary_hash(size: int) -> str:
     return hashlib.sha256("\n".join(vocabulary.token_names(size)).encode()).hexdigest()
 
 

@@ -8,19 +8,20 @@ from corpus.arrays import Ids, Longs
 from corpus.export.window import Window
 from corpus.score.build import build_score
 from corpus.score.excerpt import excerpt
-from corpus.score.model import STEPS_PER_WHOLE, Onsets, Score
+from corpus.score.model import STEPS_PER_WHOLE, Onsets
+from corpus.score.music import Music
 
-Encode = Callable[[Score], Ids | None]  # None if the ids do not fit
+Encode = Callable[[Music], Ids | None]  # None if the ids do not fit
 
 # A time takes an id for each whole note since the barline, and every drum spells its own. Left in
 # place, the pieces of a very long measure would come to hold little else.
 _LATEST_IN_PLACE = 4 * STEPS_PER_WHOLE
 
 
-def pieces(score: Score, measure: int, encode: Encode) -> Iterator[Window]:
+def pieces(music: Music, measure: int, encode: Encode) -> Iterator[Window]:
     """Each takes as many whole channels as fit; failing that chords, and failing that notes."""
-    part, channels = excerpt(score, measure, measure + 1)
-    onsets = part.onsets()
+    part, channels = music.excerpt(measure, measure + 1)
+    onsets = part.score.onsets()
     ends_channel = np.diff(onsets.channels, append=-1) != 0
     ends_chord = ends_channel | (np.diff(onsets.steps, append=-1) != 0)
     channel_stops, chord_stops = np.flatnonzero(ends_channel) + 1, np.flatnonzero(ends_chord) + 1
@@ -45,7 +46,7 @@ def pieces(score: Score, measure: int, encode: Encode) -> Iterator[Window]:
 
 
 def _longest(
-    part: Score,
+    part: Music,
     onsets: Onsets,
     first: int,
     guess: int,
@@ -64,8 +65,7 @@ def _longest(
         if not low <= middle < high:
             middle = (low + high) // 2
         stop = int(stops[middle])
-        chosen = Onsets(*(column[first:stop] for column in onsets))
-        if window := _piece(part, chosen, is_moved, encode):
+        if window := _piece(part, onsets, first, stop, is_moved, encode):
             best, low = (stop, window), middle + 1
         else:
             high = middle
@@ -73,12 +73,15 @@ def _longest(
     return best
 
 
-def _piece(part: Score, onsets: Onsets, is_moved: bool, encode: Encode) -> Window | None:
+def _piece(
+    part: Music, all_onsets: Onsets, first: int, stop: int, is_moved: bool, encode: Encode
+) -> Window | None:
+    score, onsets = part.score, Onsets(*(column[first:stop] for column in all_onsets))
     offset = int(onsets.steps[0]) if is_moved else 0
-    length = onsets.steps[-1:] - offset + 1 if is_moved else part.measure_steps
-    header = part.tempo, part.roles, part.programs, part.numerators, part.denominators
+    length = onsets.steps[-1:] - offset + 1 if is_moved else score.measure_steps
+    header = score.tempo, score.roles, score.programs, score.numerators, score.denominators
     piece, channels = excerpt(
         build_score(*header, length, onsets._replace(steps=onsets.steps - offset)), 0, 1
     )
-    ids = encode(piece)
+    ids = encode(part.as_part(piece, np.arange(first, stop), channels, offset))
     return None if ids is None else Window(ids, 0, 1, channels, offset, is_piece=True)

@@ -85,7 +85,7 @@ class Export:
         settings, columns = json.loads(json.dumps([asdict(self.kind), columns]))  # as read back
         return Manifest(
             VERSION,
-            vocabulary_hash(),
+            vocabulary_hash(self.kind.base_size),
             self.kind_name,
             settings,
             selection.filters,

@@ -14,6 +14,7 @@ class ExportSettings(TypedDict, total=False):
     overlap: int  # tokens: measures that a window shares with the one before
     bpe: int | None  # tokens: the size of a vocabulary with merges
     references: Collection[str]  # tokens: kinds of reference, or "all" or "none"
+    expression: bool  # tokens: also lengths, velocities, tempos, programs and levels
     steps_per_quarter: int  # voices
     role: str  # pianoroll: which channel
     seconds: float  # features: a window's length

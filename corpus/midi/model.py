@@ -5,6 +5,7 @@ from typing import NamedTuple
 from corpus.arrays import Ints, Longs
 
 MAX_DENOMINATOR = 64  # a time signature with a shorter beat is ignored
+DEFAULT_VOLUME, DEFAULT_PAN = 100, 64
 
 
 class Part(NamedTuple):
@@ -26,6 +27,15 @@ class Notes(NamedTuple):
     pitches: Ints
     velocities: Ints
     duration_ticks: Longs
+
+
+class Voicing(NamedTuple):
+    """For each note, the state of its MIDI channel."""
+
+    programs: Ints
+    volumes: Ints
+    pans: Ints
+    held_ticks: Longs  # its duration, lengthened by the sustain pedal
 
 
 class Tempos(NamedTuple):
@@ -52,3 +62,4 @@ class Performance(NamedTuple):
     tempos: Tempos
     meters: Meters
     repairs: tuple[str, ...] = ()  # what was skipped or changed, in fixed phrases
+    voicing: Voicing | None = None  # read only on request

@@ -16,8 +16,11 @@ _PROGRAM_COUNT = 128
 @allocating
 def split_into_parts(
     notes: Rows, sounds: Rows, sound_order: Longs, channel_count: int, ticks_per_quarter: int
-) -> tuple[Rows, Longs, Notes]:
-    """The parts, their order and their notes. With too many channels there are no parts."""
+) -> tuple[Rows, Longs, Notes, Ints]:
+    """The parts, their order, their notes and each note's program.
+
+    With too many channels there are no parts.
+    """
     count = len(notes)
     parts = np.empty(count, PART)
     part_count = _assign_parts(notes, sounds, sound_order, np.empty(channel_count, RECENT), parts)
@@ -44,7 +47,7 @@ def split_into_parts(
         programs,
     )
     _choose_programs(parts, order, starts, programs, zeros(_PROGRAM_COUNT, np.int32))
-    return parts[:part_count], order, Notes(starts, ticks, pitches, velocities, durations)
+    return parts[:part_count], order, Notes(starts, ticks, pitches, velocities, durations), programs
 
 
 @subkernel

@@ -17,19 +17,20 @@ from corpus.midi.parts import split_into_parts
 from corpus.midi.records import CHANNELS_PER_PORT, NONE, Rows
 from corpus.midi.scan import scan_body
 from corpus.midi.sounds import find_sounds
+from corpus.midi.voicing import find_voicing
 
 MAX_NAME_CHARACTERS = 200
 _LONGEST_KEPT_NAME = 64  # bytes
 
 
-def read_midi(data: bytes) -> Performance:
+def read_midi(data: bytes, voicing: bool = False) -> Performance:
     """The notes, parts, tempos and meters of a file. Raises RejectedFile if it can be no song."""
     if len(data) > MAX_FILE_BYTES:
         raise RejectedFile(f"over the limit of {MAX_FILE_BYTES >> 20} MiB")
     header = read_header(data)
     ticks_per_quarter = timing.nominal_ticks_per_quarter(header.division)
     body = np.frombuffer(header.body, np.uint8)
-    note_count, mended, parts, notes, tempos, meters = _read(
+    note_count, mended, parts, notes, tempos, meters, programs, events = _read(
         body, header.track_count, header.tracks_follow_each_other, ticks_per_quarter
     )
     if note_count > MAX_NOTES:
@@ -40,6 +41,8 @@ def read_midi(data: bytes) -> Performance:
         raise RejectedFile(f"over the limit of {MAX_CHANNELS} channels")
     named, repaired = _name_parts(parts, header.body), repairs.describe(header.repairs | mended)
     performance = Performance(ticks_per_quarter, named, notes, tempos, meters, repaired)
+    if voicing:
+        performance = performance._replace(voicing=find_voicing(performance, programs, events))
     frame_rate = timing.frame_ticks_per_second(header.division)
     return performance if frame_rate is None else timing.from_frames(performance, frame_rate)
 
@@ -47,8 +50,11 @@ def read_midi(data: bytes) -> Performance:
 @kernel
 def _read(
     body: Bytes, stated_tracks: int, tracks_follow_each_other: bool, ticks_per_quarter: int
-) -> tuple[int, int, Ints, Notes, Tempos, Meters]:
-    """First come the number of notes, the repairs, and what `_list_parts` gives."""
+) -> tuple[int, int, Ints, Notes, Tempos, Meters, Ints, Rows]:
+    """First come the number of notes, the repairs, and what `_list_parts` gives.
+
+    Last come each note's program, and the events.
+    """
     scans, tracks, found, events = scan_body(
         body, stated_tracks, tracks_follow_each_other, ticks_per_quarter
     )
@@ -57,12 +63,12 @@ def _read(
         ticks[row] = events[row].tick
     order, channel_count = stable_order(ticks), (scans[0].last_port + 1) * CHANNELS_PER_PORT
     sounds, sound_order = find_sounds(events, order, channel_count, scans[0].standards)
-    parts, part_order, notes = split_into_parts(
+    parts, part_order, notes, programs = split_into_parts(
         found, sounds, sound_order, channel_count, ticks_per_quarter
     )
     listed = _list_parts(parts, part_order, tracks)
     tempos, meters = timing.find_tempos(events, order), timing.find_meters(events, order)
-    return len(found), scans[0].repairs, listed, notes, tempos, meters
+    return len(found), scans[0].repairs, listed, notes, tempos, meters, programs, events
 
 
 @allocating

@@ -54,7 +54,7 @@ KEY = _row(oldest="i4", latest="i4")
 
 # Anything besides a note that bears on the reading.
 EVENT = _row(tick="i8", value="i4", channel="i2", kind="u1")
-IRRELEVANT, TEMPO, METER, PROGRAM, BANK, DRUM_MODE, RESET = range(7)
+IRRELEVANT, TEMPO, METER, PROGRAM, BANK, DRUM_MODE, RESET, VOLUME, PAN, PEDAL = range(10)
 
 # What a channel sounds like from a tick on.
 SOUND = _row(tick="i8", channel="i2", program="u1", is_drum="?")

@@ -86,7 +86,10 @@ def from_frames(performance: Performance, ticks_per_second: float) -> Performanc
     durations = convert(notes.ticks + notes.duration_ticks) - onsets
     tempo_ticks, kept_tempos = convert_changes(tempos.ticks)
     meter_ticks, kept_meters = convert_changes(meters.ticks)
+    if voicing := performance.voicing:
+        voicing = voicing._replace(held_ticks=convert(notes.ticks + voicing.held_ticks) - onsets)
     return performance._replace(
+        voicing=voicing,
         ticks_per_quarter=ticks_per_quarter,
         notes=Notes(notes.part_starts, onsets, notes.pitches, notes.velocities, durations),
         tempos=Tempos(tempo_ticks, tempos.microseconds_per_quarter[kept_tempos]),

@@ -1,15 +1,20 @@
 """One track's bytes to notes and events."""
 
+import numpy as np
+
 from corpus.arrays import Bytes
 from corpus.kernel import subkernel
 from corpus.limits import MAX_NOTES
 from corpus.midi import repairs
 from corpus.midi.messages import END_OF_TRACK, read_meta, read_sysex
-from corpus.midi.records import BANK, IRRELEVANT, NONE, PROGRAM, Row, Rows
+from corpus.midi.records import BANK, IRRELEVANT, NONE, PAN, PEDAL, PROGRAM, VOLUME, Row, Rows
 
 NOTE_OFF, NOTE_ON, CONTROLLER, PROGRAM_CHANGE, PRESSURE = 0x80, 0x90, 0xB0, 0xC0, 0xD0
 SYSEX, TIME_CODE, SONG_POSITION, SONG_SELECT, ESCAPE, META = 0xF0, 0xF1, 0xF2, 0xF3, 0xF7, 0xFF
-BANK_SELECT = 0
+BANK_SELECT, CHANNEL_VOLUME, PANORAMA, SUSTAIN, RESET_CONTROLLERS = 0, 7, 10, 64, 121
+_CONTROLLER_EVENTS = np.full(128, IRRELEVANT)
+_CONTROLLER_EVENTS[[BANK_SELECT, CHANNEL_VOLUME, PANORAMA]] = BANK, VOLUME, PAN
+_CONTROLLER_EVENTS[[SUSTAIN, RESET_CONTROLLERS]] = PEDAL
 KEY_COUNT = 16 * 128
 # Longer than any file and any allowed silence, and far from overflowing.
 _HUGE = 1 << 40
@@ -138,13 +143,15 @@ def _add_note(status: int, pitch: int, velocity: int, tick: int, scan: Row, note
 def _read_channel_message(
     status: int, first: int, last: int, tick: int, scan: Row, events: Rows
 ) -> None:
-    is_program = status & 0xF0 == PROGRAM_CHANGE
     if status == 0:
         scan.repairs |= repairs.NO_STATUS
     elif first | last > 127:
         scan.repairs |= repairs.HIGH_DATA_BYTE
-    elif is_program or (status & 0xF0 == CONTROLLER and first == BANK_SELECT):
-        _add_event(PROGRAM if is_program else BANK, status & 0xF, last, tick, scan, events)
+    elif status & 0xF0 == PROGRAM_CHANGE:
+        _add_event(PROGRAM, status & 0xF, last, tick, scan, events)
+    elif status & 0xF0 == CONTROLLER and _CONTROLLER_EVENTS[first] != IRRELEVANT:
+        value = 0 if first == RESET_CONTROLLERS else last
+        _add_event(_CONTROLLER_EVENTS[first], status & 0xF, value, tick, scan, events)
 
 
 @subkernel

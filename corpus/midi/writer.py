@@ -3,14 +3,17 @@
 import io
 from collections import Counter
 from collections.abc import Iterator
+from itertools import pairwise
 from operator import itemgetter
 from typing import Any
 
 import mido
+import numpy as np
 
+from corpus.arrays import Ints, Longs
 from corpus.midi.model import Meters, Notes, Part, Performance, Tempos
 from corpus.midi.sounds import DRUM_CHANNEL, GM2_DRUM_BANK, GM2_MELODY_BANK
-from corpus.midi.tracks import BANK_SELECT
+from corpus.midi.tracks import BANK_SELECT, CHANNEL_VOLUME, PANORAMA
 
 # A tick and mido's message for it.
 _Timed = tuple[int, Any]
@@ -20,18 +23,49 @@ def write_midi(performance: Performance) -> bytes:
     """A format 1 file: a conductor track with the tempos and meters, then one track per part."""
     file = mido.MidiFile(type=1, ticks_per_beat=performance.ticks_per_quarter, charset="utf-8")
     file.tracks.append(_track([*_meters(performance.meters), *_tempos(performance.tempos)]))
-    sounds = {(p.port, p.midi_channel, p.program, p.is_drum) for p in performance.parts}
-    sound_counts = Counter(sound[:2] for sound in sounds)
-    for index, part in enumerate(performance.parts):
-        rows = slice(*performance.notes.part_starts[index : index + 2])
+    voicing, rows = performance.voicing, _rows_of_parts(performance.notes)
+    programs = _programs(performance) if voicing is None else voicing.programs
+    sounds = {
+        (part.midi_channel, part.is_drum, *np.unique(programs[own]).tolist())
+        for part, own in zip(performance.parts, rows, strict=True)
+    }
+    sound_counts = Counter(midi_channel for midi_channel, *_ in sounds)
+    for part, own in zip(performance.parts, rows, strict=True):
         # Where parts with different sounds share a channel, each claims it anew for every onset.
-        is_contested = sound_counts[part.port, part.midi_channel] > 1
-        claims = set(performance.notes.ticks[rows].tolist()) if is_contested else {0}
+        # Many players ignore ports, so those do not keep parts apart.
+        is_contested = sound_counts[part.midi_channel] > 1
+        claims = _claims(performance.notes.ticks[own], programs[own], is_contested)
         messages = [*_labels(part), *_sound(part, claims, is_contested)]
-        file.tracks.append(_track([*messages, *_notes(performance.notes, rows, part.midi_channel)]))
+        if voicing is not None:
+            messages += _levels(part, voicing.volumes[own.start], voicing.pans[own.start])
+        file.tracks.append(_track([*messages, *_notes(performance.notes, own, part.midi_channel)]))
     output = io.BytesIO()
     file.save(file=output)
     return output.getvalue()
+
+
+def _rows_of_parts(notes: Notes) -> list[slice]:
+    return [slice(*ends) for ends in pairwise(notes.part_starts.tolist())]
+
+
+def _programs(performance: Performance) -> Ints:
+    programs = np.array([part.program for part in performance.parts], np.int32)
+    return programs.repeat(np.diff(performance.notes.part_starts))
+
+
+def _claims(ticks: Longs, programs: Ints, is_contested: bool) -> dict[int, int]:
+    """The program to set at each tick."""
+    if is_contested:
+        return dict(zip(ticks.tolist(), programs.tolist(), strict=True))
+    changes = np.flatnonzero(np.diff(programs)) + 1
+    later = zip(ticks[changes].tolist(), programs[changes].tolist(), strict=True)
+    return {0: int(programs[0])} | dict(later)
+
+
+def _levels(part: Part, volume: int, pan: int) -> Iterator[_Timed]:
+    for control, value in ((CHANNEL_VOLUME, volume), (PANORAMA, pan)):
+        fields = {"channel": part.midi_channel, "control": control, "value": int(value)}
+        yield 0, mido.Message("control_change", **fields)
 
 
 def _track(messages: list[_Timed]) -> Any:
@@ -59,16 +93,16 @@ def _labels(part: Part) -> Iterator[_Timed]:
     yield 0, mido.MetaMessage("midi_port", port=part.port)
 
 
-def _sound(part: Part, ticks: set[int], is_contested: bool) -> Iterator[_Timed]:
+def _sound(part: Part, claims: dict[int, int], is_contested: bool) -> Iterator[_Timed]:
     channel = part.midi_channel
     bank = GM2_DRUM_BANK if part.is_drum else GM2_MELODY_BANK
-    for tick in ticks:
+    for tick, program in claims.items():
         if is_contested or part.is_drum != (channel == DRUM_CHANNEL):
             yield (
                 tick,
                 mido.Message("control_change", channel=channel, control=BANK_SELECT, value=bank),
             )
-        yield tick, mido.Message("program_change", channel=channel, program=part.program)
+        yield tick, mido.Message("program_change", channel=channel, program=program)
 
 
 def _notes(notes: Notes, rows: slice, channel: int) -> Iterator[_Timed]:

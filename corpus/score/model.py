@@ -1,10 +1,10 @@
-"""The quantized song: all that the tokens keep, and nothing else."""
+"""The quantized song: all that the tokens keep."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from corpus.arrays import Ints, Longs
+from corpus.arrays import Floats, Ints, Longs
 
 STEPS_PER_QUARTER = 24
 STEPS_PER_WHOLE = 4 * STEPS_PER_QUARTER
@@ -13,6 +13,7 @@ MAX_MEASURE_STEPS = MAX_NUMERATOR * STEPS_PER_WHOLE
 MIN_TEMPO = 4  # the slowest that a MIDI file can state
 MAX_TEMPO = 1_000
 PITCH_COUNT = 128
+LONGEST_NOTE_STEPS = 224 * STEPS_PER_QUARTER
 
 ROLES = ("drums", "bass", "chords", "melody", "ornament")
 DRUMS, BASS, CHORDS, MELODY, ORNAMENT = range(len(ROLES))
@@ -77,6 +78,18 @@ class Onsets(NamedTuple):
     pitches: Ints
 
 
+class Expression(NamedTuple):
+    """How a score is played."""
+
+    velocities: Ints  # per onset
+    lengths: Floats  # in steps, with the sustain pedal folded in
+    programs: Ints
+    volumes: Ints  # per channel
+    pans: Ints
+    tempo_times: Ints  # per change from the score's tempo: steps from the start of the song, rising
+    tempos: Ints
+
+
 class ChannelOrigin(NamedTuple):
     """Where a channel is in its file. A merged kit names its first part."""
 
@@ -106,4 +119,5 @@ class Transcription(NamedTuple):
     score: Score
     origins: tuple[ChannelOrigin, ...]  # per channel
     part_channels: Ints  # the channel that each of the performance's parts went to
+    note_times: Ints  # where each of its notes went, in steps from the start of the song
     traits: Traits

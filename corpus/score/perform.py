@@ -3,15 +3,17 @@
 import numpy as np
 
 from corpus.arrays import Longs
-from corpus.midi.model import MAX_DENOMINATOR, Meters, Notes, Part, Performance, Tempos
+from corpus.midi.model import MAX_DENOMINATOR, Meters, Notes, Part, Performance, Tempos, Voicing
 from corpus.midi.sounds import DRUM_CHANNEL
 from corpus.score.clock import MICROSECONDS_PER_MINUTE
+from corpus.score.expression import cut_at_restrikes
 from corpus.score.model import (
     DRUMS,
     MAX_NUMERATOR,
     ROLES,
     STEPS_PER_QUARTER,
     STEPS_PER_WHOLE,
+    Expression,
     Score,
 )
 
@@ -21,29 +23,46 @@ VELOCITY = 80
 PITCHED_CHANNELS = [channel for channel in range(16) if channel != DRUM_CHANNEL]
 
 
-def perform(score: Score) -> Performance:
-    """Play a score legato: a note lasts until its channel's next onset, and at most a measure."""
+def perform(score: Score, expression: Expression | None = None) -> Performance:
+    """Without expression, a note lasts until its channel's next onset, and at most a measure."""
     onsets = score.onsets()
     order = np.argsort(onsets.channels, kind="stable")
     measures, channels = onsets.measures[order], onsets.channels[order]
     times = score.measure_starts().astype(np.int64)[measures] + onsets.steps[order]
-    # A pickup's notes may ring for as long as a full measure.
-    nominal_steps = STEPS_PER_WHOLE * score.numerators // score.denominators
-    longest = np.maximum(score.measure_steps, nominal_steps)[measures]
-    durations = np.minimum(_gaps(channels.astype(np.int64) << 32 | times), longest)
+    if expression is None:
+        # A pickup's notes may ring for as long as a full measure.
+        nominal_steps = STEPS_PER_WHOLE * score.numerators // score.denominators
+        longest = np.maximum(score.measure_steps, nominal_steps)[measures]
+        steps = np.minimum(_gaps(channels.astype(np.int64) << 32 | times), longest)
+        velocities, durations = np.full(len(times), VELOCITY, np.int32), steps * TICKS_PER_STEP
+        voicing = None
+    else:
+        lengths = expression.lengths.copy()
+        cut_at_restrikes(score, lengths)
+        velocities = expression.velocities[order]
+        durations = np.rint(lengths[order] * TICKS_PER_STEP).astype(np.int64).clip(1)
+        levels = expression.volumes[channels], expression.pans[channels]
+        voicing = Voicing(expression.programs[order], *levels, durations)
     sounding, part_starts = np.unique(channels, return_index=True)
-    notes = Notes(
-        np.append(part_starts, len(times)).astype(np.int32),
-        times * TICKS_PER_STEP,
-        onsets.pitches[order],
-        np.full(len(times), VELOCITY, np.int32),
-        durations * TICKS_PER_STEP,
+    starts = np.append(part_starts, len(times)).astype(np.int32)
+    return Performance(
+        TICKS_PER_STEP * STEPS_PER_QUARTER,
+        _parts(score.roles[sounding].tolist(), score.programs[sounding].tolist()),
+        Notes(starts, times * TICKS_PER_STEP, onsets.pitches[order], velocities, durations),
+        _tempos(score, expression),
+        _meters(score),
+        voicing=voicing,
     )
-    tempos = Tempos(
-        np.zeros(1, np.int64), np.array([round(MICROSECONDS_PER_MINUTE / score.tempo)], np.int64)
+
+
+def _tempos(score: Score, expression: Expression | None) -> Tempos:
+    tempos = {0: score.tempo}
+    if expression is not None:
+        tempos |= zip(expression.tempo_times.tolist(), expression.tempos.tolist(), strict=True)
+    microseconds = [round(MICROSECONDS_PER_MINUTE / tempo) for tempo in tempos.values()]
+    return Tempos(
+        np.array(list(tempos), np.int64) * TICKS_PER_STEP, np.array(microseconds, np.int64)
     )
-    parts = _parts(score.roles[sounding].tolist(), score.programs[sounding].tolist())
-    return Performance(TICKS_PER_STEP * STEPS_PER_QUARTER, parts, notes, tempos, _meters(score))
 
 
 def _gaps(times: Longs) -> Longs:

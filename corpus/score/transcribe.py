@@ -34,8 +34,14 @@ class Playing(NamedTuple):
     meters: Meters
 
 
-# The score, each channel's first part and shift, each part's channel, traits, and voices' features.
-_Hearing = tuple[Score, Ints, Floats, Ints, Findings, Singles]
+class _Hearing(NamedTuple):
+    score: Score
+    channel_parts: Ints  # each channel's first
+    shifts: Floats
+    part_channels: Ints
+    note_times: Ints
+    findings: Findings
+    features: Singles  # per voice
 
 
 def transcribe(performance: Performance, keep_barlines: bool = False) -> Transcription:
@@ -44,27 +50,33 @@ def transcribe(performance: Performance, keep_barlines: bool = False) -> Transcr
     With `keep_barlines` they stay the file's, even if the music is shifted against them.
     Raises RejectedFile if it has too many measures.
     """
-    score, channel_parts, shifts, part_channels, findings, _ = _hearing(performance, keep_barlines)
-    parts = map(performance.parts.__getitem__, channel_parts.tolist())
+    heard = _hearing(performance, keep_barlines)
+    parts = map(performance.parts.__getitem__, heard.channel_parts.tolist())
     origins = [
         ChannelOrigin(part.track, part.port, part.midi_channel, part.name, shift)
-        for part, shift in zip(parts, shifts.tolist(), strict=True)
+        for part, shift in zip(parts, heard.shifts.tolist(), strict=True)
     ]
-    return Transcription(score, tuple(origins), part_channels, as_traits(findings))
+    return Transcription(
+        heard.score,
+        tuple(origins),
+        heard.part_channels,
+        heard.note_times,
+        as_traits(heard.findings),
+    )
 
 
 def role_inputs(performance: Performance) -> Singles:
     """What the network of roles is shown: a row for each pitched part. It is fitted on these."""
-    features = _hearing(performance, keep_barlines=True)[-1]
+    features = _hearing(performance, keep_barlines=True).features
     kit = [place for place, part in enumerate(performance.parts) if part.is_drum][:1]
     return np.delete(features, kit, axis=0)
 
 
 def _hearing(performance: Performance, keep_barlines: bool) -> _Hearing:
-    resolution, parts, notes, tempos, meters, _ = performance
+    resolution, parts, notes, tempos, meters, *_ = performance
     playing = Playing(notes, list_instruments(parts), resolution, tempos, meters)
     result = _transcribe(playing, load_network("roles"), load_network("barlines"), keep_barlines)
-    if result is None or result[0].measure_count > MAX_MEASURES:
+    if result is None or result.score.measure_count > MAX_MEASURES:
         raise RejectedFile(f"more than {MAX_MEASURES:,} measures")
     return result
 
@@ -95,7 +107,10 @@ def _transcribe(
     for part, voice in enumerate(voices.part_voices):
         part_channels[part] = voice_channels[voice]
     findings = examine(score, habits, channel_voices, quantized.grid_fit, pickup)
-    return score, channel_parts, shifts, part_channels, findings, features
+    note_times = np.empty(len(voices.rows), np.int32)
+    for place, row in enumerate(voices.rows):
+        note_times[row] = quantized.times[place]
+    return _Hearing(score, channel_parts, shifts, part_channels, note_times, findings, features)
 
 
 @allocating

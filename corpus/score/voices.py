@@ -19,6 +19,7 @@ class Voices(NamedTuple):
     notes: Notes
     kit: int  # the voice of the drums, or -1
     part_voices: Ints
+    rows: Ints  # per note: its place in the performance
 
 
 @allocating
@@ -36,13 +37,16 @@ def merge_drums(notes: Notes, instruments: Ints) -> Voices:
         for column in range(instruments.shape[1]):
             kept[count, column] = instruments[part, column]
         count += 1
+    rows = np.empty(len(notes.ticks), np.int32)
+    for row in range(len(rows)):
+        rows[row] = row
     if count < part_count:
-        notes = _regroup(notes, part_voices, count, kit)
-    return Voices(first_parts[:count], kept[:count], notes, kit, part_voices)
+        notes = _regroup(notes, part_voices, count, kit, rows)
+    return Voices(first_parts[:count], kept[:count], notes, kit, part_voices, rows)
 
 
 @allocating
-def _regroup(notes: Notes, part_voices: Ints, voice_count: int, kit: int) -> Notes:
+def _regroup(notes: Notes, part_voices: Ints, voice_count: int, kit: int, origins: Ints) -> Notes:
     size, starts = len(notes.ticks), np.empty(voice_count + 1, np.int32)
     rows, ticks = np.empty(size, np.int32), np.empty(size, np.int64)
     _list_by_voice(notes.part_starts, notes.ticks, part_voices, starts, rows, ticks)
@@ -51,7 +55,9 @@ def _regroup(notes: Notes, part_voices: Ints, voice_count: int, kit: int) -> Not
     pitches, velocities = np.empty(size, np.int32), np.empty(size, np.int32)
     durations = np.empty(size, np.int64)
     for place in range(size):
-        row = rows[first + order[place - first] if first <= place < stop else place]
+        row = origins[place] = rows[
+            first + order[place - first] if first <= place < stop else place
+        ]
         ticks[place], durations[place] = notes.ticks[row], notes.duration_ticks[row]
         pitches[place], velocities[place] = notes.pitches[row], notes.velocities[row]
     return Notes(starts, ticks, pitches, velocities, durations)

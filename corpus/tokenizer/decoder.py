@@ -7,8 +7,10 @@ from numpy.typing import ArrayLike
 
 from corpus.arrays import Longs
 from corpus.errors import TokenError
-from corpus.score.model import Score
+from corpus.score.model import Expression, Score
+from corpus.score.music import Music
 from corpus.tokenizer import vocabulary as v
+from corpus.tokenizer.expression_decoder import read_expression
 from corpus.tokenizer.reader import Reader
 from corpus.tokenizer.text import as_ids, parse
 
@@ -17,6 +19,7 @@ class Repaired(NamedTuple):
     score: Score
     skipped: int  # ids that broke a rule, or belonged to something unfinished
     supplied: int  # words added to complete the header and the end
+    expression: Expression | None
 
 
 def decode(ids: ArrayLike, places: Longs | None = None) -> Score:
@@ -36,6 +39,12 @@ def decode(ids: ArrayLike, places: Longs | None = None) -> Score:
     raise TokenError(f"at position {places.max(initial=-1) + 1}: the tokens stop before `end`")
 
 
+def decode_music(ids: ArrayLike, places: Longs | None = None) -> Music:
+    """As `decode`, with the expression if the ids have any."""
+    score = decode(ids, places)
+    return Music(score, read_expression(as_ids(ids).astype(np.uint16), score))
+
+
 def repair(ids: ArrayLike) -> Repaired:
     """Make a score of any ids, by skipping those that break a rule."""
     tokens, reader = as_ids(ids), Reader()
@@ -44,11 +53,17 @@ def repair(ids: ArrayLike) -> Repaired:
     skipped, supplied = _repair_header(reader, header)
     if not len(body):
         supplied += _supply(reader, "bar")
-    skipped += reader.read_leniently(body[body != v.PAD_ID]) + reader.drop_more()
+    body = body[body != v.PAD_ID]
+    skipped += reader.read_leniently(body)
+    unused = reader.drop_more()
+    taken = body[: len(body) - unused]
     if not reader.has_ended:
         supplied += 1
         skipped += reader.read_leniently(parse("end"))
-    return Repaired(reader.score(), skipped, supplied)
+        taken = np.append(taken, v.END_ID)
+    score = reader.score()
+    expression = read_expression(taken[taken != v.PAD_ID].astype(np.uint16), score)
+    return Repaired(score, skipped + unused, supplied, expression)
 
 
 def _repair_header(reader: Reader, header: Longs) -> tuple[int, int]:

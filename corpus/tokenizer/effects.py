@@ -4,6 +4,7 @@ from corpus.kernel import subkernel
 from corpus.score.model import BASS, DRUMS
 from corpus.tokenizer import vocabulary as v
 from corpus.tokenizer.context import note_word
+from corpus.tokenizer.expression_rules import note_expression
 from corpus.tokenizer.model import ABSENT
 from corpus.tokenizer.pitch import full_measure_steps
 from corpus.tokenizer.runs import close_cells, close_lanes, close_measures, load_harmony
@@ -43,18 +44,20 @@ def apply_word(state: State, song: Song, family: int, value: int) -> None:
         _open_run(state, song, family, value)
     elif group == Group.SUFFIX:
         _extend_run(state, song, family, value)
+    elif group == Group.EXPRESSION:
+        note_expression(state, family, value)
     else:
         _set_header_or_meter(state, song, family, value)
     note_word(state.context, family, value)
     state.more_count = 0
-    if group != Group.SUFFIX:
+    if group != Group.SUFFIX and group != Group.EXPRESSION:
         state.last = family
 
 
 @subkernel
 def _set_header_or_meter(state: State, song: Song, family: int, value: int) -> None:
     if family == v.TEMPO:
-        state.tempo = value
+        state.tempo = state.bpm = value
     elif family == v.ROLE:
         song.roles[state.channel_count] = value
     elif family == v.PROGRAM:
@@ -77,6 +80,7 @@ def _next_measure(state: State, song: Song, family: int, distance: int) -> None:
         copied_from = int(state.run_distances[NOTE_RUNS]) if state.last == v.MEASURE else 0
         close_measures(state, song, copied_from)
     state.measure_span = 1
+    state.last_expression, state.later, state.expressed_channel, state.at = v.PAD, 0, ABSENT, 0
     state.measure_steps = full_measure_steps(state.numerator, state.denominator)
     if family == v.MEASURE:
         # It ends every run, and stands for one new run per channel.

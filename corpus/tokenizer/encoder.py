@@ -9,9 +9,11 @@ import numpy as np
 from corpus.arrays import Bools, Ids, Ints
 from corpus.kernel import allocating, compiling_meanwhile, kernel, subkernel
 from corpus.score.model import DRUMS, Score
+from corpus.score.music import Music
 from corpus.tokenizer import ir_table
 from corpus.tokenizer.context import fresh_contexts
 from corpus.tokenizer.defaults import abbreviate
+from corpus.tokenizer.expression_encoder import add_expression
 from corpus.tokenizer.first_pass import Ir, first_pass
 from corpus.tokenizer.lines import FIRST_CHANNEL_LINE, MEASURE_LINE
 from corpus.tokenizer.matching import find_matches
@@ -25,6 +27,12 @@ from corpus.tokenizer.vocabulary import FAMILIES
 def encode_ids(score: Score, kinds: Collection[str] = KINDS) -> Ids:
     """A score's ids, using only these kinds of reference."""
     return encode(score, kinds).ids
+
+
+def encode_music(music: Music, kinds: Collection[str] = KINDS) -> Ids:
+    """The score's ids and, if it has expression, the words for that among them."""
+    ids = encode_ids(music.score, kinds)
+    return ids if music.expression is None else add_expression(ids, music.score, music.expression)
 
 
 def encode(score: Score, kinds: Collection[str] = KINDS) -> Encoding:

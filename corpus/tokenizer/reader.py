@@ -4,13 +4,15 @@ import numpy as np
 
 from corpus.arrays import Longs
 from corpus.kernel import lean_kernel, subkernel
+from corpus.kernel.arrays import fill
 from corpus.score.model import Score
 from corpus.tokenizer import vocabulary as v
 from corpus.tokenizer.context import FRESH_CONTEXT
 from corpus.tokenizer.defaults import HIGHEST_OFFSETS, full_form, implied_word
 from corpus.tokenizer.effects import apply_word
 from corpus.tokenizer.model import ABSENT
-from corpus.tokenizer.rules import NONE, RULES, Range, allowed_values, boundary_values, is_finished
+from corpus.tokenizer.ranges import NONE, Range
+from corpus.tokenizer.rules import RULES, allowed_values, boundary_values, is_finished
 from corpus.tokenizer.spelling import read_id, split_word
 from corpus.tokenizer.state import SONG, STATE, Song, State
 from corpus.tokenizer.vocabulary import word_text
@@ -46,7 +48,7 @@ class Reader:
         return read_ids(self.states, self.songs, ids, np.False_)
 
     def read_leniently(self, ids: Longs) -> int:
-        """Read all ids that can be, and return how many had no effect."""
+        """Read all ids that can be, pad out the others, and return how many had no effect."""
         return read_ids(self.states, self.songs, ids, np.True_)
 
     def drop_more(self) -> int:
@@ -147,6 +149,7 @@ def read_ids(states: np.ndarray, songs: np.ndarray, ids: Longs, is_lenient: np.b
                 return position
         elif not is_read:
             skipped, state.more_count = skipped + more_count + 1, 0
+            fill(ids[max(position - more_count, 0) : position + 1], v.PAD_ID)
         else:
             if v.CLOSES_CELL[family]:
                 skipped, unfinished = skipped + unfinished, 0

@@ -17,14 +17,14 @@ from corpus.score.model import (
     ORNAMENT,
     PITCH_COUNT,
 )
+from corpus.tokenizer import expression_rules
 from corpus.tokenizer import vocabulary as v
 from corpus.tokenizer.model import ABSENT
 from corpus.tokenizer.notation import DENOMINATOR_COUNT
+from corpus.tokenizer.ranges import NONE, Range, only
 from corpus.tokenizer.state import PATTERN_RUNS, Song, State
 from corpus.tokenizer.vocabulary import Group
 
-Range = tuple[int, int]  # both ends are included
-NONE = (1, 0)
 TOP_PITCH = PITCH_COUNT - 1
 
 _HEADER = "the header is `start`, a tempo, a role and a program per channel, then the pitch"
@@ -70,6 +70,7 @@ RULES = {
     **dict.fromkeys(
         (v.SAME_REPEAT, v.SAME_PATTERN, v.SAME_HARMONY), f"{_REACH} as far back as the last one"
     ),
+    **expression_rules.RULES,
 }
 
 
@@ -82,10 +83,16 @@ def allowed_values(state: State, song: Song, family: int) -> Range:
         return _header_values(state, song, family)
     if v.CLOSES_CELL[family]:
         return boundary_values(state, family) if is_finished(state) else NONE
+    if group == Group.EXPRESSION:
+        has_begun = state.last_expression != v.PAD
+        is_due = has_begun or is_finished(state)
+        return expression_rules.expression_values(state, song, family) if is_due else NONE
+    if state.last_expression != v.PAD:
+        return NONE
     if family == v.METER:
-        return _only(state.last == v.BAR, 0, MAX_NUMERATOR * DENOMINATOR_COUNT - 1)
+        return only(state.last == v.BAR, 0, MAX_NUMERATOR * DENOMINATOR_COUNT - 1)
     if family == v.CUT:
-        return _only(state.last in (v.BAR, v.METER), 1, MAX_MEASURE_STEPS)
+        return only(state.last in (v.BAR, v.METER), 1, MAX_MEASURE_STEPS)
     if state.channel == ABSENT or not _has_whole_word(state):
         return NONE
     if group == Group.RUN:
@@ -98,16 +105,11 @@ def allowed_values(state: State, song: Song, family: int) -> Range:
     if role == DRUMS:
         follows_lane = state.lane != ABSENT and state.last != v.DRUM
         is_lane_next = state.last == v.CHANNEL or follows_lane
-        return _only(family == v.DRUM and is_lane_next, state.lane + 1, TOP_PITCH)
+        return only(family == v.DRUM and is_lane_next, state.lane + 1, TOP_PITCH)
     if role == BASS:
         is_first = state.last == v.CHANNEL
         return _note_values(state, PITCH_COUNT, is_first) if family == v.BASS_NOTE else NONE
     return _bag_and_pattern_values(state, family)
-
-
-@subkernel
-def _only(condition: bool, lowest: int, highest: int) -> Range:
-    return (lowest, highest) if condition else NONE
 
 
 @subkernel
@@ -121,20 +123,20 @@ def _room(state: State) -> int:
 def _header_values(state: State, song: Song, family: int) -> Range:
     last, count = state.last, state.channel_count
     if family == v.PAD:
-        return _only(last in (v.PAD, v.END), 0, 0)
+        return only(last in (v.PAD, v.END), 0, 0)
     if family == v.START:
-        return _only(last == v.PAD, 0, 0)
+        return only(last == v.PAD, 0, 0)
     if family == v.TEMPO:
-        return _only(last == v.START, MIN_TEMPO, MAX_TEMPO)
+        return only(last == v.START, MIN_TEMPO, MAX_TEMPO)
     if family == v.PROGRAM:
-        return _only(last == v.ROLE, 0, 127)
+        return only(last == v.ROLE, 0, 127)
     has_pitched = count > 0 and song.roles[count - 1] != DRUMS
     if family == v.ROLE:
         lowest = CHORDS if has_pitched else BASS if count else DRUMS
-        return _only(last in (v.TEMPO, v.PROGRAM) and count < MAX_CHANNELS, lowest, ORNAMENT)
+        return only(last in (v.TEMPO, v.PROGRAM) and count < MAX_CHANNELS, lowest, ORNAMENT)
     if family == v.PITCH:
-        return _only(last == v.PROGRAM and has_pitched, 0, TOP_PITCH)
-    return _only(family == v.BAR and last == (v.PITCH if has_pitched else v.PROGRAM), 0, 0)
+        return only(last == v.PROGRAM and has_pitched, 0, TOP_PITCH)
+    return only(family == v.BAR and last == (v.PITCH if has_pitched else v.PROGRAM), 0, 0)
 
 
 @subkernel
@@ -150,6 +152,8 @@ def _has_whole_word(state: State) -> bool:
 @subkernel
 def is_finished(state: State) -> bool:
     """Whether the open cell or measure is complete as it stands."""
+    if state.last_expression != v.PAD:
+        return not v.LEADS_ON[state.last_expression]
     if not _has_whole_word(state) or state.open_notes:
         return False
     if _room(state) == 0:
@@ -164,12 +168,13 @@ def is_finished(state: State) -> bool:
 def boundary_values(state: State, family: int) -> Range:
     """For the words that close the open cell."""
     if family == v.CHANNEL:
-        return _only(state.last != v.MEASURE, state.channel + 1, state.channel_count - 1)
+        takes_notes = state.last != v.MEASURE and state.last_expression == v.PAD
+        return only(takes_notes, state.channel + 1, state.channel_count - 1)
     measure = state.measure + state.measure_span
     if family == v.MEASURE:
         reach = v.MAX_DISTANCE if measure + 1 < MAX_MEASURES else v.SINGLE_CELL_REACH
-        return _only(measure < MAX_MEASURES, 1, min(measure, reach))
-    return _only(family == v.END or measure < MAX_MEASURES, 0, 0)
+        return only(measure < MAX_MEASURES, 1, min(measure, reach))
+    return only(family == v.END or measure < MAX_MEASURES, 0, 0)
 
 
 @subkernel
@@ -180,10 +185,10 @@ def _suffix_values(state: State, family: int) -> Range:
     if not (v.TAKES_LENGTH[last] and is_in_order):
         return NONE
     if family == v.OCTAVES:
-        return _only(last == v.DOUBLE, -10, 10)
+        return only(last == v.DOUBLE, -10, 10)
     if family == v.SEMITONES:
         is_long = state.run_stops[state.run] - state.measure >= v.MIN_TRANSPOSED_LENGTH
-        return _only(last in (v.MEASURE, v.TRANSPOSE) and is_long, -TOP_PITCH, TOP_PITCH)
+        return only(last in (v.MEASURE, v.TRANSPOSE) and is_long, -TOP_PITCH, TOP_PITCH)
     longest = (
         v.MAX_LENGTH if last == v.DOUBLE else min(v.MAX_LENGTH, state.run_distances[state.run])
     )
@@ -197,16 +202,16 @@ def _reference_values(state: State, song: Song, family: int) -> Range:
     role, reach = song.roles[state.channel], min(state.measure, v.MAX_DISTANCE)
     opens_cell = state.last == v.CHANNEL
     if family == v.REPEAT:
-        return _only(opens_cell or state.last == v.DRUM, 1, reach)
+        return only(opens_cell or state.last == v.DRUM, 1, reach)
     if family == v.RIFF:
-        return _only((opens_cell or state.last == v.DRUM) and reach > 0, 1, v.MAX_LENGTH)
+        return only((opens_cell or state.last == v.DRUM) and reach > 0, 1, v.MAX_LENGTH)
     if family == v.DOUBLE:
-        return _only(opens_cell, 1 if song.roles[0] == DRUMS else 0, state.channel - 1)
+        return only(opens_cell, 1 if song.roles[0] == DRUMS else 0, state.channel - 1)
     if family == v.TRANSPOSE:
-        return _only(opens_cell and role != DRUMS, v.MIN_TRANSPOSED_LENGTH, reach)
+        return only(opens_cell and role != DRUMS, v.MIN_TRANSPOSED_LENGTH, reach)
     if family == v.HARMONY:
-        return _only(opens_cell and role > BASS, 1, reach)
-    return _only(_awaits_pattern(state), 1, reach)
+        return only(opens_cell and role > BASS, 1, reach)
+    return only(_awaits_pattern(state), 1, reach)
 
 
 @subkernel
@@ -218,9 +223,9 @@ def _awaits_pattern(state: State) -> bool:
 def _time_values(state: State, family: int) -> Range:
     if state.step == ABSENT:
         has_notes = state.open_notes > 0 or state.last == v.DRUM
-        return _only(family == v.TIME and has_notes, 0, state.measure_steps - 1)
+        return only(family == v.TIME and has_notes, 0, state.measure_steps - 1)
     has_room = state.open_notes > 0 or _room(state) >= state.chord_size
-    return _only(family == v.TIME_SHIFT and has_room, 1, state.measure_steps - 1 - state.step)
+    return only(family == v.TIME_SHIFT and has_room, 1, state.measure_steps - 1 - state.step)
 
 
 @subkernel
@@ -228,7 +233,7 @@ def _note_values(state: State, place_count: int, is_first: bool) -> Range:
     if state.open_notes:
         return 1, place_count - 1 - state.top
     has_time = is_first or ABSENT < state.step < state.measure_steps - 1
-    return _only(has_time, -state.root, place_count - 1 - state.root)
+    return only(has_time, -state.root, place_count - 1 - state.root)
 
 
 @subkernel
@@ -236,15 +241,15 @@ def _bag_and_pattern_values(state: State, family: int) -> Range:
     opens_cell, reference = state.last == v.CHANNEL, state.reference
     if family == v.ROOT:
         previous = state.last_reference
-        return _only(opens_cell and reference == ABSENT, -previous, TOP_PITCH - previous)
+        return only(opens_cell and reference == ABSENT, -previous, TOP_PITCH - previous)
     if family == v.OCT:
         # A pivot lies within half an octave of a note.
         lowest, highest = -((reference + 6) // 12), (TOP_PITCH + 6 - reference) // 12
-        return _only(opens_cell and reference != ABSENT, lowest, highest)
+        return only(opens_cell and reference != ABSENT, lowest, highest)
     if family == v.REL:
         lowest = state.bag[state.bag_size - 1] + 1 if state.bag_size else 0
         is_in_bag = v.GROUP[state.last] == Group.BAG
-        return _only(is_in_bag, lowest - state.pivot, TOP_PITCH - state.pivot)
+        return only(is_in_bag, lowest - state.pivot, TOP_PITCH - state.pivot)
     if family == v.FIRST_NOTE:
-        return _only(_awaits_pattern(state), 0, state.bag_size - 1)
+        return only(_awaits_pattern(state), 0, state.bag_size - 1)
     return _note_values(state, state.bag_size, False) if family == v.NOTE else NONE

@@ -19,7 +19,7 @@ NOTE_RUNS, PATTERN_RUNS, HARMONY_RUNS, LANE_RUNS = range(0, 4 * MAX_CHANNELS, MA
 RUN_COUNT = LANE_RUNS + PITCH_COUNT
 
 _COUNTERS = [
-    "last",  # the family of the last word, leaving aside a reference's length and interval
+    "last",  # the family of the last word, leaving aside suffixes and expression
     "more_count",
     "tempo",
     "channel_count",
@@ -45,6 +45,11 @@ _COUNTERS = [
     "top",  # the open chord's highest note, likewise
     "open_notes",  # notes that wait for their time
     "chord_size",
+    "bpm",  # the tempo in force
+    "last_expression",  # the family of the last such word since the barline, or `pad`
+    "later",  # measures into a measure reference
+    "expressed_channel",  # ABSENT before the measure's first `on`
+    "at",  # the step last stated for a tempo, or for a program of this channel
 ]
 
 STATE = np.dtype(

@@ -98,7 +98,7 @@ def _ids_of(name: str) -> tuple[int, ...]:
 
 
 def _parse_word(name: str) -> int:
-    prefix, _, argument = (name, "", "") if name in _FAMILY_BY_NAME else name.partition("_")
+    prefix, _, argument = (name, "", "") if name in _FAMILY_BY_NAME else name.rpartition("_")
     family = _FAMILY_BY_NAME.get(prefix)
     if family is None:
         raise ValueError(name)

@@ -25,6 +25,15 @@ MAX_DISTANCE = 128
 MAX_LENGTH = 64
 SINGLE_CELL_REACH = 64  # how far back a reference of length 1 may point
 MIN_TRANSPOSED_LENGTH = 4
+MAX_KEPT = 256
+
+VELOCITIES = (*range(4, 128, 4), 127)
+RELATIVE_HOLDS = ("legato", "most", "half", "out")
+# Up to a quarter note they are close enough for any groove, and from there five to each doubling.
+HELD_STEPS = (
+    *(1, 2, 3, 4, 5, 6, 8, 10, 12, 14, 16, 18, 21),
+    *(steps << doubling for doubling in range(8) for steps in (24, 28, 32, 36, 42)),
+)
 
 
 class Group(IntEnum):
@@ -42,6 +51,7 @@ class Group(IntEnum):
     RUN = auto()  # a reference within a cell
     SUFFIX = auto()  # goes on with a reference
     SHORT_FORM = auto()
+    EXPRESSION = auto()
 
 
 class Family(NamedTuple):
@@ -56,6 +66,17 @@ class Family(NamedTuple):
     states_distance: bool = False
     takes_length: bool = False  # as a `len` after it
     fills_cell: bool = False  # with whole cells or lanes, and not only their bags or patterns
+    leads_on: bool = False  # of expression: it says where the next word applies
+    place_in_cell: int = 0  # of expression: its rank among the words after `on`
+
+
+class LineFamilies(NamedTuple):
+    """The words of a cell's dynamics, or of its articulation."""
+
+    earlier: int
+    double: int
+    keep: int
+    value: int
 
 
 FAMILIES: list[Family] = []
@@ -69,6 +90,21 @@ def _family(*fields: Any, **properties: Any) -> int:
 def _reference(name: str, group: Group, lowest: int, highest: int, **properties: bool) -> int:
     usual = {"is_reference": True, "states_distance": True, "takes_length": True}
     return _family(name, group, lowest, highest, NUMBER, **usual | properties)
+
+
+def _expression(
+    name: str, lowest: int, highest: int, notation: Notation = NUMBER, **properties: int
+) -> int:
+    return _family(name, Group.EXPRESSION, lowest, highest, notation, **properties)
+
+
+def _line(name: str, values: list[str], place: int) -> LineFamilies:
+    return LineFamilies(
+        _expression(f"{name}_from", 0, 32, place_in_cell=place),
+        _expression(f"{name}_double", 0, 15, place_in_cell=place),
+        _expression(f"{name}_keep", 1, 16, place_in_cell=place + 1, leads_on=True),
+        _expression(name, 0, len(values) - 1, one_of(values), place_in_cell=place + 1),
+    )
 
 
 # The order gives the ids and the pattern hashes, and means nothing else. Add only at the end.
@@ -112,6 +148,16 @@ SAME_REPEAT = _family("repeat_same", Group.SHORT_FORM, stands_for=REPEAT)
 SAME_PATTERN = _family("pattern_same", Group.SHORT_FORM, stands_for=PATTERN)
 SAME_HARMONY = _family("harmony_same", Group.SHORT_FORM, stands_for=HARMONY)
 
+LATER = _expression("later", 1, 8, leads_on=True)
+AT = _expression("at", 1, 96, QUARTERS, leads_on=True)
+BPM = _expression("bpm", -24, 24, SIGNED)
+ON = _expression("on", 0, 15, leads_on=True)
+VOLUME = _expression("volume", 0, 127, place_in_cell=1)
+PAN = _expression("pan", 0, 127, place_in_cell=2)
+SOUND = _expression("sound", 0, 127, place_in_cell=3)
+DYNAMICS = _line("vel", [*map(str, VELOCITIES)], place=4)
+ARTICULATION = _line("hold", [*RELATIVE_HOLDS, *map(QUARTERS.write, HELD_STEPS)], place=6)
+
 FAMILY_COUNT = len(FAMILIES)
 KINDS = tuple(family.name for family in FAMILIES if family.is_reference)
 
@@ -129,6 +175,8 @@ STATES_DISTANCE = _column(lambda family: family.states_distance)
 TAKES_LENGTH = _column(lambda family: family.takes_length)
 TAKES_MORE = _column(lambda family: bool(family.notation and not family.notation.is_closed))
 FILLS_CELL = _column(lambda family: family.fills_cell)
+LEADS_ON = _column(lambda family: family.leads_on)
+PLACE_IN_CELL = _column(lambda family: family.place_in_cell)
 KIND = _column(lambda family: KINDS.index(family.name) if family.is_reference else -1)
 FULL_FAMILY = _column(lambda family: family.stands_for or FAMILIES.index(family))
 CLOSES_CELL = np.isin(GROUP[FULL_FAMILY], [Group.BARLINE, Group.MARKER])
@@ -140,6 +188,7 @@ FAMILY_OF_ID = np.repeat(np.arange(FAMILY_COUNT), _SIZES)
 SIZE = len(FAMILY_OF_ID)
 # A vocabulary is the families up to some point. The smallest has just those that spell onsets.
 ONSET_SIZE = int(FIRST_IDS[SAME_HARMONY]) + 1
+EXPRESSION_SIZE = int(FIRST_IDS[ARTICULATION.value] + _SIZES[ARTICULATION.value])
 VOCABULARY_SIZES = [size for size in np.cumsum(_SIZES).tolist() if size >= ONSET_SIZE]
 
 PAD_ID, START_ID, END_ID, BAR_ID, MORE_ID = FIRST_IDS[[PAD, START, END, BAR, MORE]].tolist()

@@ -22,7 +22,7 @@ def folder(lakh, tmp_path_factory):
 def test_hugging_face_encodes_and_decodes_as_we_do(lakh, folder):
     tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
     assert tokenizer.get_vocab_size() == SIZE
-    assert [tokenizer.token_to_id(chr(0xF0000 + n)) for n in range(v.SIZE)] == list(range(v.SIZE))
+    assert [tokenizer.token_to_id(chr(0xF0000 + n)) for n in range(v.ONSET_SIZE)] == list(range(v.ONSET_SIZE))
     for row in rows_of(folder):
         ids, text = (
             row["input_ids"],
@@ -36,7 +36,7 @@ def test_hugging_face_encodes_and_decodes_as_we_do(lakh, folder):
 
 def test_merges_depend_on_train_alone(small, tmp_path):
     def merges(name):
-        small.export(tmp_path / name, split="test", bpe=v.SIZE + 30)
+        small.export(tmp_path / name, split="test", bpe=v.ONSET_SIZE + 30)
         return files_of(tmp_path / name)["tokenizer.json"]
 
     first = merges("a")
@@ -62,7 +62,7 @@ def test_the_grammar_allows_real_songs_and_its_walks_decode(folder):
             allowed[v.END_ID] = False
             ids.append(v.END_ID if may_end else random.choice(np.flatnonzero(allowed)))
             grammar.push(ids[-1])
-        assert max(ids) >= v.SIZE
+        assert max(ids) >= v.ONSET_SIZE
         assert decode(ids, tokenizer=songs.vocabulary).score.measure_count
 
 

@@ -35,21 +35,21 @@ def test_rows_are_the_stored_songs_of_their_split(corpus, tunes, out):
 
 
 def test_the_manifest_has_the_checksum_of_every_file(small, out):
-    small.export(out, bpe=v.SIZE + 20, where="tempo>=82")
+    small.export(out, bpe=v.ONSET_SIZE + 20, where="tempo>=82")
     files = files_of(out)
     manifest = json.loads(files.pop("manifest.json"))
     listed = manifest["files"]
     for split in manifest["splits"].values():
         listed |= split["files"]
     assert listed == {name: hashlib.sha256(data).hexdigest() for name, data in files.items()}
-    assert (manifest["filters"], manifest["settings"]["bpe"]) == (["tempo>=82"], v.SIZE + 20)
-    assert list(json.loads(files["vocabulary.json"]))[: v.SIZE] == v.token_names()
+    assert (manifest["filters"], manifest["settings"]["bpe"]) == (["tempo>=82"], v.ONSET_SIZE + 20)
+    assert list(json.loads(files["vocabulary.json"]))[: v.ONSET_SIZE] == v.token_names(v.ONSET_SIZE)
 
 
 @pytest.mark.parametrize("container", Tokens.containers)
 def test_exports_are_identical_whatever_the_jobs_and_order(small, tmp_path, monkeypatch, container):
     monkeypatch.setattr(Tokens, "notes_per_shard", 300)
-    options = {"container": container, "context": 48, "bpe": v.SIZE + 20}
+    options = {"container": container, "context": 48, "bpe": v.ONSET_SIZE + 20}
     small.export(tmp_path / "one", jobs=1, **options)
     for split in ("test", "train", "validation"):
         small.export(tmp_path / "other", split=split, jobs=3, **options)
@@ -59,7 +59,7 @@ def test_exports_are_identical_whatever_the_jobs_and_order(small, tmp_path, monk
 def test_all_containers_hold_the_same_rows(small, tmp_path, monkeypatch):
     monkeypatch.setattr(Tokens, "notes_per_shard", 300)
     for container in Tokens.containers:
-        small.export(tmp_path / container, container=container, context=48, bpe=v.SIZE + 20)
+        small.export(tmp_path / container, container=container, context=48, bpe=v.ONSET_SIZE + 20)
     rows, shards = rows_of(tmp_path / "parquet", "train"), sorted(tmp_path.glob("jsonl/train/*"))
     assert len(shards) > 2
     for container in Tokens.containers:
@@ -93,7 +93,7 @@ def test_the_seed_shuffles_windows_across_songs(small, tmp_path):
 def test_datasets_loads_the_folder(small, out, container):
     import datasets
 
-    small.export(out, container=container, bpe=v.SIZE + 20)
+    small.export(out, container=container, bpe=v.ONSET_SIZE + 20)
     (out / "notes.txt").write_text("mine")
     loaded = datasets.load_dataset(str(out))
     assert loaded.num_rows == {"train": 12, "validation": 4, "test": 4}
