@@ -75,14 +75,18 @@ def compare(source: bytes, decoded: bytes) -> Counter[str]:
     for note in before:
         beats = {int(note.start - TOLERANCE), int(note.start + TOLERANCE)}
         near = [each for beat in beats for each in after[note.pitch, beat]]
-        verdicts = [_judge(note, each) for each in near if abs(each.start - note.start) <= TOLERANCE]
+        verdicts = [
+            _judge(note, each) for each in near if abs(each.start - note.start) <= TOLERANCE
+        ]
         program, velocity, length = max(verdicts, key=sum, default=(False, False, False))
         counts.update(notes=1, program=program, velocity=velocity)
         if not note.is_drum and not note.is_pedalled:
             counts.update(unpedalled=1, length=length)
     ends = [note.start for notes in after.values() for note in notes]
     theirs = seconds_at(file, max(note.start for note in before))
-    counts.update(songs=1, timing=abs(seconds_at(other, max(ends, default=0)) - theirs) <= theirs / 100)
+    counts.update(
+        songs=1, timing=abs(seconds_at(other, max(ends, default=0)) - theirs) <= theirs / 100
+    )
     return counts
 
 

@@ -16,15 +16,20 @@ if TYPE_CHECKING:
 
 @click.command()
 @filter_options
+@click.option(
+    "--expression", is_flag=True, help="Also check the tokens with expression that an export makes."
+)
 @jobs_option
 @format_option
 @click.pass_obj
-def verify(corpus: Corpus, where: SongFilter, jobs: int | None, output_format: str) -> None:
+def verify(
+    corpus: Corpus, where: SongFilter, expression: bool, jobs: int | None, output_format: str
+) -> None:
     """Check that each song's tokens decode to its source's onsets, and that its rows agree.
 
     Lists what differs, and then exits with 1.
     """
-    checked, faults = corpus.verify(where, jobs=jobs)
+    checked, faults = corpus.verify(where, jobs=jobs, expression=expression)
     if faults or output_format != "table":
         print_rows(("song_id", "path", "problem"), faults, output_format)
     if faults:

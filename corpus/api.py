@@ -368,12 +368,17 @@ class Corpus:
         return export.run(SongFilter.parse(where, split), one_per_family)
 
     @forks
-    def verify(self, where: Where = None, *, jobs: int | None = None) -> Verification:
-        """Check the stored tokens and rows of songs against their sources."""
+    def verify(
+        self, where: Where = None, *, jobs: int | None = None, expression: bool = False
+    ) -> Verification:
+        """Check the stored tokens and rows of songs against their sources.
+
+        With `expression`, also check that those words decode to within their tolerances.
+        """
         from corpus.analysis.verify import verify
         from corpus.store.filters import SongFilter
 
-        return verify(self.database, SongFilter.parse(where), jobs, self.progress)
+        return verify(self.database, SongFilter.parse(where), jobs, self.progress, expression)
 
     def serve(self, host: str = "127.0.0.1", port: int = 8000) -> None:
         """Run the web explorer until Ctrl-C, on connections of its own that cannot write."""

@@ -9,7 +9,9 @@ from sqlalchemy import or_, select
 
 from corpus.analysis.tokens import token_ids
 from corpus.errors import CorpusError
-from corpus.score.model import BASS, ROLES, STEPS_PER_QUARTER, STEPS_PER_WHOLE, Score
+from corpus.midi.model import DEFAULT_PAN, DEFAULT_VOLUME
+from corpus.midi.timing import to_seconds
+from corpus.score.model import BASS, ROLES, STEPS_PER_WHOLE, Expression, Score
 from corpus.score.perform import TICKS_PER_STEP, perform
 from corpus.store.database import Database
 from corpus.store.schema import cells, channels
@@ -66,24 +68,27 @@ def note_name(pitch: int) -> str:
     return _NOTE_NAMES[pitch % 12]
 
 
-def playable(score: Score) -> dict[str, Any]:
+def playable(score: Score, expression: Expression | None = None) -> dict[str, Any]:
     """The decoded MIDI file's notes, in order of time, and its barlines. Times are in seconds."""
-    notes, seconds_per_step = perform(score).notes, 60 / score.tempo / STEPS_PER_QUARTER
-    starts, lengths = (
-        np.round(ticks * seconds_per_step / TICKS_PER_STEP, 3)
-        for ticks in (notes.ticks, notes.duration_ticks)
-    )
+    performance = perform(score, expression)
+    notes, voicing = performance.notes, performance.voicing
+    channels = np.sort(score.onsets().channels)
+    starts = to_seconds(performance, notes.ticks)
     columns: dict[str, np.ndarray] = {
-        "starts": starts,
-        "lengths": lengths,
+        "starts": starts.round(3),
+        "lengths": (to_seconds(performance, notes.ticks + notes.duration_ticks) - starts).round(3),
         "pitches": notes.pitches,
-        "channels": np.sort(score.onsets().channels),
+        "velocities": notes.velocities,
+        "programs": score.programs[channels] if voicing is None else voicing.programs,
+        "channels": channels,
     }
     order = np.argsort(starts, kind="stable")
-    barlines = np.append(0, np.cumsum(score.measure_steps)) * seconds_per_step
+    barlines = np.append(0, np.cumsum(score.measure_steps)) * TICKS_PER_STEP
+    count = score.channel_count
     return {
         **{name: column[order].tolist() for name, column in columns.items()},
-        "barlines": np.round(barlines, 3).tolist(),
+        "barlines": to_seconds(performance, barlines).round(3).tolist(),
         "roles": [ROLES[role] for role in score.roles],
-        "programs": score.programs.tolist(),
+        "volumes": [DEFAULT_VOLUME] * count if expression is None else expression.volumes.tolist(),
+        "pans": [DEFAULT_PAN] * count if expression is None else expression.pans.tolist(),
     }

@@ -34,7 +34,6 @@ REUSABLES = {
     "rhythms": Reusable(p.RHYTHMS, schema.rhythm_reuse, ROLES[1:], 4),
     "progressions": Reusable(p.PROGRESSIONS, schema.progression_reuse, ("bass",), 3),
 }
-KINDS = REUSABLES
 _COUNTS = ("family_count", "song_count", "cell_count", "first_song_id")
 _RANKINGS = {
     "families": ("family_count", "song_count", "cell_count"),

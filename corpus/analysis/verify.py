@@ -4,6 +4,7 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import groupby
 from operator import itemgetter
 from typing import Any, NamedTuple
@@ -12,6 +13,7 @@ import numpy as np
 from sqlalchemy import Connection, Table, select, union
 
 from corpus import pipeline
+from corpus.convert import Decoded, read_music
 from corpus.errors import CorpusError
 from corpus.pool import parallel_map
 from corpus.progress import SILENT, Progress
@@ -23,8 +25,10 @@ from corpus.store.filters import SongFilter
 from corpus.store.song_rows import Song, song_row, song_tables
 from corpus.store.songs import song_ids
 from corpus.tokenizer import VERSION, ir_table
-from corpus.tokenizer.decoder import decode
+from corpus.tokenizer.decoder import decode, decode_music
+from corpus.tokenizer.encoder import encode_music
 from corpus.tokenizer.model import known_kinds
+from corpus.tokenizer.touch import is_within_tolerance
 
 _SONGS_PER_TASK = 64
 
@@ -45,16 +49,20 @@ def verify(
     song_filter: SongFilter,
     jobs: int | None = None,
     progress: Progress = SILENT,
+    expression: bool = False,
 ) -> Verification:
     """Without conditions, this also covers songs that are not live, or have lost their row."""
     with database.read() as connection:
         if connection.scalar(select(schema.staged_ir.c.id).limit(1)):
             raise CorpusError("an ingest is unfinished; wait for it, or run `corpus ingest`")
         ids = song_ids(connection, song_filter) if song_filter else _all_ids(connection)
-    decode(pipeline.warm_up())
+    score = decode(pipeline.warm_up())
+    if expression:
+        _keeps_expression(Decoded(score).to_midi())
     tasks = list(chunks(ids, _SONGS_PER_TASK))
     faults = []
-    for done, found in enumerate(parallel_map(lambda task: _check(database, task), tasks, jobs), 1):
+    check = partial(_check, database, expression)
+    for done, found in enumerate(parallel_map(check, tasks, jobs), 1):
         faults += found
         progress.update("Verifying", min(done * _SONGS_PER_TASK, len(ids)), len(ids))
     return Verification(len(ids), faults)
@@ -68,7 +76,7 @@ def _all_ids(connection: Connection) -> list[int]:
     return sorted(connection.scalars(both))
 
 
-def _check(database: Database, ids: Sequence[int]) -> list[Fault]:
+def _check(database: Database, expression: bool, ids: Sequence[int]) -> list[Fault]:
     with database.read() as connection:
         query = select(schema.songs).where(schema.songs.c.id.in_(ids))
         rows = {row["id"]: dict(row) for row in connection.execute(query).mappings()}
@@ -84,6 +92,8 @@ def _check(database: Database, ids: Sequence[int]) -> list[Fault]:
                 continue
             songs.append(song)
             problems += ((song_id, p) for p in _song_problems(song, rows[song_id], tokens[song_id]))
+            if expression and not _keeps_expression(decompress(sources[song_id][0][1])):
+                problems.append((song_id, "its expression does not decode within the tolerances"))
         problems += _table_problems(connection, songs)
         problems += _ir_problems(connection, songs)
     return [Fault(id_, rows.get(id_, {}).get("path"), text) for id_, text in sorted(problems)]
@@ -117,6 +127,14 @@ def _song_problems(song: Song, row: dict[str, Any], tokens: list[Any]) -> Iterat
             yield "its tokens are not the encoder's"
     except (CorpusError, IndexError, ValueError):
         yield "its tokens are missing or do not decode"
+
+
+def _keeps_expression(source: bytes) -> bool:
+    music = read_music(source, expression=True)
+    with suppress(CorpusError):
+        decoded = decode_music(encode_music(music))
+        return decoded.score.same_as(music.score) and is_within_tolerance(music, decoded)
+    return False
 
 
 def _table_problems(connection: Connection, songs: list[Song]) -> Iterator[tuple[int, str]]:

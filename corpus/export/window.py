@@ -5,7 +5,7 @@ from typing import NamedTuple
 from corpus.arrays import Ids, Ints
 
 # Enough for one note, whatever its tempo and meter.
-MIN_CONTEXT, MIN_EXPRESSIVE_CONTEXT = 48, 56
+MIN_CONTEXT, MIN_EXPRESSIVE_CONTEXT = 48, 64
 
 
 class Window(NamedTuple):

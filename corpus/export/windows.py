@@ -9,17 +9,18 @@ from bisect import bisect_left
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
+import numpy as np
+
 from corpus.arrays import Ids
-from corpus.convert import read_music
+from corpus.convert import Decoded, read_music
 from corpus.export.bpe import Vocabulary
 from corpus.export.pieces import pieces
-from corpus.export.playback import voices_to_midi
 from corpus.export.window import Window
 from corpus.score.music import Music
 from corpus.tokenizer import vocabulary as v
 from corpus.tokenizer.decoder import decode_music
 from corpus.tokenizer.encoder import encode_music
-from corpus.tokenizer.spans import find_spans
+from corpus.tokenizer.spans import beginnings, find_spans
 from corpus.tokenizer.text import parse
 
 # How many times the notes that filled the last window are encoded for the next. Encoding too
@@ -88,13 +89,10 @@ class Cutter:
         room = self.context - 1
         if self.vocabulary.has_merges:
             room = int(self.vocabulary.piece_sizes[ids[:room]].sum())
-        positions, measures = find_spans(base_ids)
-        for kept in range(int(positions.searchsorted(room, "right")) - 1, 0, -1):
-            shorter = base_ids[: positions[kept] + 1].copy()
-            shorter[-1] = v.END_ID
-            ids = self.vocabulary.merge(shorter)
+        for shorter, measure_count in beginnings(base_ids, room):
+            ids = self.vocabulary.merge(np.append(shorter, np.uint16(v.END_ID)))
             if len(ids) <= self.context:
-                return ids, int(measures[kept])
+                return ids, measure_count
         return ids, 0
 
     def _fitting(self, music: Music) -> Ids | None:
@@ -104,8 +102,7 @@ class Cutter:
 
 def warm_up(expression: bool) -> None:
     """Load the kernels that cutting needs, for forked workers to inherit."""
+    music = decode_music(parse("start tempo_120 role_drums program_0 bar drum_36 t_0.00 end"))
     if expression:
-        music = read_music(voices_to_midi([[12]], steps_per_quarter=1), expression)
-    else:
-        music = decode_music(parse("start tempo_120 role_drums program_0 bar drum_36 t_0.00 end"))
+        music = read_music(Decoded(music.score).to_midi(), expression)
     find_spans(encode_music(music.excerpt(0, 1)[0]))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from corpus.arrays import Longs
+from corpus.arrays import Floats, Longs
 from corpus.errors import RejectedFile
 from corpus.kernel import allocating, subkernel
 from corpus.midi.model import Meters, Notes, Performance, Tempos
@@ -63,6 +63,15 @@ def _keep_last_per_tick(events: Rows, order: Longs, kind: int, ticks: Longs, val
             ticks[last] = event.tick
             values[last] = event.value
     return last + 1
+
+
+def to_seconds(performance: Performance, ticks: Longs) -> Floats:
+    starts, microseconds = performance.tempos
+    rates = microseconds / (1e6 * performance.ticks_per_quarter)
+    origins = np.append(0, np.cumsum(np.diff(starts) * rates[:-1]))
+    tempo = starts.searchsorted(ticks, "right") - 1
+    seconds: Floats = origins[tempo] + (ticks - starts[tempo]) * rates[tempo]
+    return seconds
 
 
 def from_frames(performance: Performance, ticks_per_second: float) -> Performance:

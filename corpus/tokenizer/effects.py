@@ -57,7 +57,7 @@ def apply_word(state: State, song: Song, family: int, value: int) -> None:
 @subkernel
 def _set_header_or_meter(state: State, song: Song, family: int, value: int) -> None:
     if family == v.TEMPO:
-        state.tempo = state.bpm = value
+        state.tempo = value
     elif family == v.ROLE:
         song.roles[state.channel_count] = value
     elif family == v.PROGRAM:

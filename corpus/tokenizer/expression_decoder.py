@@ -46,7 +46,7 @@ def read_expression(ids: Ids, score: Score) -> Expression | None:
         _levels(words, v.VOLUME, DEFAULT_VOLUME, score),
         _levels(words, v.PAN, DEFAULT_PAN, score),
         score.measure_starts()[measures] + words.steps[is_tempo],
-        score.tempo + words.values[is_tempo].cumsum(dtype=np.int32),
+        words.values[is_tempo],
     )
 
 

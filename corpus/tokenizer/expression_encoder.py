@@ -106,8 +106,7 @@ def _write_tempos(
     """Those of the measure, from this change on. Returns the words' end and the next change."""
     times, tempos = expression.tempo_times, expression.tempos
     while change < len(times) and times[change] < barline + score.measure_steps[measure]:
-        faster = tempos[change] - (tempos[change - 1] if change else score.tempo)
-        end = _write_at(times[change] - barline, word(v.BPM, faster), words, end)
+        end = _write_at(times[change] - barline, word(v.BPM, tempos[change]), words, end)
         change += 1
     return end, change
 

@@ -15,7 +15,7 @@ _LINE = "a line may open with an earlier or lower source, and ends on a value"
 RULES = {
     v.LATER: "`later` moves on within a measure reference",
     v.AT: "`at` comes before a tempo or a program, later than the last and within the measure",
-    v.BPM: f"tempos follow a measure's notes, before `on`, and stay at {MIN_TEMPO} to {MAX_TEMPO}",
+    v.BPM: f"tempos follow a measure's notes, before `on`, and are {MIN_TEMPO} to {MAX_TEMPO}",
     v.ON: "a measure's notes are followed by its expression, by rising channel",
     **dict.fromkeys((v.VOLUME, v.PAN, v.SOUND), _ORDER),
     **dict.fromkeys((*v.DYNAMICS, *v.ARTICULATION), f"{_ORDER}; {_LINE}"),
@@ -33,7 +33,7 @@ def expression_values(state: State, song: Song, family: int) -> Range:
         may_open = is_complete or last == v.LATER
         return only(may_open, state.expressed_channel + 1, state.channel_count - 1)
     if family == v.BPM:
-        return only(not is_in_cell and last != v.BPM, MIN_TEMPO - state.bpm, MAX_TEMPO - state.bpm)
+        return only(not is_in_cell and last != v.BPM, MIN_TEMPO, MAX_TEMPO)
     if last == v.AT:
         return only(family == v.SOUND and is_in_cell, 0, v.HIGHEST[v.SOUND])
     if family == v.AT:
@@ -80,5 +80,3 @@ def note_expression(state: State, family: int, value: int) -> None:
         state.expressed_channel, state.at = value, 0
     elif family == v.AT:
         state.at = value
-    elif family == v.BPM:
-        state.bpm += value

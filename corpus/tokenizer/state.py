@@ -45,7 +45,6 @@ _COUNTERS = [
     "top",  # the open chord's highest note, likewise
     "open_notes",  # notes that wait for their time
     "chord_size",
-    "bpm",  # the tempo in force
     "last_expression",  # the family of the last such word since the barline, or `pad`
     "later",  # measures into a measure reference
     "expressed_channel",  # ABSENT before the measure's first `on`

@@ -150,7 +150,7 @@ SAME_HARMONY = _family("harmony_same", Group.SHORT_FORM, stands_for=HARMONY)
 
 LATER = _expression("later", 1, 8, leads_on=True)
 AT = _expression("at", 1, 96, QUARTERS, leads_on=True)
-BPM = _expression("bpm", -24, 24, SIGNED)
+BPM = _expression("bpm", MIN_TEMPO, 195)
 ON = _expression("on", 0, 15, leads_on=True)
 VOLUME = _expression("volume", 0, 127, place_in_cell=1)
 PAN = _expression("pan", 0, 127, place_in_cell=2)

@@ -10,8 +10,9 @@ from sqlalchemy import Row
 from corpus.analysis import lineage, listings
 from corpus.analysis.clips import note_name, playable
 from corpus.analysis.grid import Grid, load_grid
-from corpus.analysis.patterns import KINDS
+from corpus.analysis.patterns import REUSABLES
 from corpus.analysis.picture import channel_name
+from corpus.analysis.played import played
 from corpus.convert import Decoded
 from corpus.errors import CorpusError, choice
 from corpus.store.database import Database, DatabaseError
@@ -100,12 +101,13 @@ def cell(song_id: int, measure: int, channel: int) -> str:
 
 @pages.get(f"{_SONG}/notes.json")
 def notes(song_id: int) -> Response:
-    return jsonify(playable(_grid(song_id).score))
+    return jsonify(playable(*played(site().database, _row(song_id).id)))
 
 
 @pages.get(f"{_SONG}/decoded.mid")
 def midi(song_id: int) -> Response:
-    return _download(Decoded(_grid(song_id).score).to_midi(), f"song-{song_id}.mid")
+    score, expression = played(site().database, _row(song_id).id)
+    return _download(Decoded(score, expression=expression).to_midi(), f"song-{song_id}.mid")
 
 
 @pages.get(f"{_SONG}/picture.svg")
@@ -118,7 +120,7 @@ def patterns() -> str:
     kind = choice("kind", request.args.get("kind", "patterns"), PATTERN_KINDS)
     role = request.args.get("role") or None
     answer = site().memo.get(figures.cards, kind, role)
-    choices = {"kinds": PATTERN_KINDS, "roles": KINDS[kind].roles}
+    choices = {"kinds": PATTERN_KINDS, "roles": REUSABLES[kind].roles}
     return render("patterns.html", answer=answer, kind=kind, role=role, **choices)
 
 

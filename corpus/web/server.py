@@ -8,6 +8,7 @@ import waitress
 from flask import Flask
 
 from corpus.analysis.patterns import REUSABLES
+from corpus.convert import read_music
 from corpus.decoding import decode
 from corpus.errors import CorpusError
 from corpus.progress import Progress
@@ -49,7 +50,7 @@ def _warm_up(app: Flask) -> None:
     """Load the kernels and templates and fill the memo, so that no visitor waits for them."""
     ids = parse(_ONE_NOTE)
     to_words(ids)
-    decode(ids).to_midi()
+    read_music(decode(ids).to_midi(), expression=True)
     for template in app.jinja_env.list_templates():
         app.jinja_env.get_template(template)
     lists = [

@@ -5,9 +5,10 @@ import pytest
 
 from benchmarks.families import melody_excerpt
 from corpus import Corpus
-from corpus.convert import read_score
+from corpus.convert import read_music
 from corpus.errors import CorpusError
-from corpus.score.excerpt import excerpt
+from corpus.midi.writer import write_midi
+from corpus.score.perform import perform
 from tests.corpora import query, run, write_files
 from tests.tokenizer.music import moved, song
 from tests.versions import arranged, melody, midi, version
@@ -102,8 +103,8 @@ def test_saving_a_hit(location, tmp_path):
     (tmp_path / "query.mid").write_bytes(midi(song(melody=TUNE[4:8])))
     words = ("search", tmp_path / "query.mid", "--hit", 2, "--save", tmp_path / "hit.mid")
     assert run(location, *words).exit_code == 0
-    expected = excerpt(read_score(FILES["Band/b.mid"]), 4, 8)[0]
-    assert (tmp_path / "hit.mid").read_bytes() == midi(expected)
+    expected = read_music(FILES["Band/b.mid"], expression=True).excerpt(4, 8)[0]
+    assert (tmp_path / "hit.mid").read_bytes() == write_midi(perform(*expected))
     assert "exists already" in run(location, *words).stderr
 
 

@@ -4,6 +4,7 @@ import pyarrow.parquet as pq
 
 from corpus import Vocabulary, decode
 from corpus.export.windows import Cutter
+from corpus.score.music import Music
 from corpus.tokenizer.model import KINDS
 
 
@@ -57,7 +58,7 @@ def placed_notes(ids, song, first_measure, measure_count, first_step, channels, 
 def cut(score, context, overlap=0, vocabulary=None):
     """The windows, once they are seen to fit and to hold the score's notes."""
     vocabulary = vocabulary or Vocabulary()
-    windows, notes = list(Cutter(context, overlap, KINDS, vocabulary).windows(score)), []
+    windows, notes = list(Cutter(context, overlap, KINDS, vocabulary).windows(Music(score))), []
     for w in windows:
         assert len(w.ids) <= context
         place = w.first_measure, w.measure_count, w.first_step, w.channels.tolist()

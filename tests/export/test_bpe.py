@@ -22,7 +22,9 @@ def folder(lakh, tmp_path_factory):
 def test_hugging_face_encodes_and_decodes_as_we_do(lakh, folder):
     tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
     assert tokenizer.get_vocab_size() == SIZE
-    assert [tokenizer.token_to_id(chr(0xF0000 + n)) for n in range(v.ONSET_SIZE)] == list(range(v.ONSET_SIZE))
+    assert [tokenizer.token_to_id(chr(0xF0000 + n)) for n in range(v.ONSET_SIZE)] == list(
+        range(v.ONSET_SIZE)
+    )
     for row in rows_of(folder):
         ids, text = (
             row["input_ids"],

@@ -49,7 +49,9 @@ def test_other_settings_are_refused(small, out, options, message):
     assert files_of(out) == before
 
 
-@pytest.mark.parametrize("first", [{"split": "train"}, {"split": "validation", "bpe": v.ONSET_SIZE + 9}])
+@pytest.mark.parametrize(
+    "first", [{"split": "train"}, {"split": "validation", "bpe": v.ONSET_SIZE + 9}]
+)
 def test_a_song_that_has_left_train_cannot_join_test(small, out, first):
     small.export(out, **first)
     change(small, "UPDATE songs SET split = 'test' WHERE id = 3")

@@ -3,6 +3,7 @@ import numpy as np
 from corpus.export.pieces import pieces
 from corpus.score.build import build_score
 from corpus.score.model import CHORDS, DRUMS, Onsets
+from corpus.score.music import Music
 from corpus.tokenizer.encoder import encode_ids
 from tests.export.exports import cut
 
@@ -14,11 +15,11 @@ def notes_encoded_for(count):
     sizes = []
 
     def encode(piece):
-        sizes.append(len(piece.steps))
-        ids = encode_ids(piece)
+        sizes.append(len(piece.score.steps))
+        ids = encode_ids(piece.score)
         return ids if len(ids) <= 256 else None
 
-    assert len(list(pieces(score, 0, encode))) > max(5, len(sizes) / 4)
+    assert len(list(pieces(Music(score), 0, encode))) > max(5, len(sizes) / 4)
     return sum(sizes)
 
 

@@ -18,7 +18,9 @@ from tests.tokenizer.music import random_score, seeds, song
 
 @pytest.fixture(scope="module")
 def merges():
-    return Vocabulary(fit_merges([encode_ids(random_score(n)) for n in range(20)], v.ONSET_SIZE + 500, 0))
+    return Vocabulary(
+        fit_merges([encode_ids(random_score(n)) for n in range(20)], v.ONSET_SIZE + 500, 0)
+    )
 
 
 @settings(max_examples=40)

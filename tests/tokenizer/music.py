@@ -4,7 +4,8 @@ import numpy as np
 from hypothesis import strategies
 
 from corpus.score.build import build_score
-from corpus.score.model import BASS, CHORDS, DRUMS, ORNAMENT, ROLES, Onsets
+from corpus.score.model import BASS, CHORDS, DRUMS, ORNAMENT, ROLES, Expression, Onsets
+from corpus.score.music import Music
 from corpus.tokenizer.encoder import encode_ids
 from corpus.tokenizer.model import KINDS
 from corpus.tokenizer.text import to_words
@@ -102,3 +103,41 @@ def random_score(seed, low=0, high=127):
 
 
 seeds = strategies.integers(0, 2**32)
+
+
+def play(score, velocities=80, lengths=6.0, **others):
+    """Velocities and lengths are one for all onsets, or one for each."""
+    count, none = len(score.steps), np.zeros(0, np.int32)
+    plain = Expression(
+        np.resize(velocities, count).astype(np.int32),
+        np.resize(lengths, count).astype(np.float64),
+        score.programs[score.onsets().channels],
+        np.full(score.channel_count, 100, np.int32),
+        np.full(score.channel_count, 64, np.int32),
+        none,
+        none,
+    )
+    return Music(score, plain._replace(**{k: np.array(x, np.int32) for k, x in others.items()}))
+
+
+def random_music(seed):
+    """Played steadily, humanly, or anyhow, with changes of tempo and program."""
+    score, random = random_score(seed), np.random.default_rng(seed)
+    measures, channels, steps, _ = score.onsets()
+    spread, count = random.choice([0, 2, 10, 200]), len(steps)
+    velocities = 40 + steps % 7 * 10 + random.integers(-spread, spread + 1, count)
+    lengths = random.choice([0, 5, 23.4, 5000], count, p=[0.02, 0.9, 0.07, 0.01])
+    lengths = lengths * random.uniform(1 - spread / 200, 1, count)
+    moments = (score.measure_starts()[measures] + steps) // random.choice([50, 10**6])
+    times = np.unique(random.integers(0, score.measure_steps.sum(), random.choice([0, 1, 30])))
+    sounds = np.isin(range(score.channel_count), channels)
+    return play(
+        score,
+        velocities.clip(1, 127),
+        lengths,
+        programs=(score.programs[channels] + moments) % 128,
+        volumes=np.where(sounds, random.integers(0, 128, len(sounds)), 100),
+        pans=np.where(sounds, random.integers(0, 128, len(sounds)), 64),
+        tempo_times=times,
+        tempos=random.integers(4, 1001, len(times)),
+    )

@@ -5,8 +5,9 @@ import pytest
 
 from corpus.errors import TokenError
 from corpus.limits import MAX_MEASURES, MAX_NOTES
+from corpus.score.model import MAX_TEMPO, MIN_TEMPO
 from corpus.tokenizer import vocabulary as v
-from corpus.tokenizer.decoder import decode, repair
+from corpus.tokenizer.decoder import decode, decode_music, repair
 from corpus.tokenizer.encoder import encode_ids
 from corpus.tokenizer.grammar import Grammar
 from corpus.tokenizer.text import parse, spell_out
@@ -14,6 +15,7 @@ from tests.tokenizer.music import random_score, song
 
 HEADER = "start tempo_120 role_bass program_0 role_chords program_0 pitch_36 "
 FIRST = HEADER + "bar ch_0 bass_+0 t_0.00 ch_1 oct_2 rel_0 rel_4 s_0 t_0.00 n_+1 ts_3.00 "
+PIECES = [[token] for token in range(v.SIZE)]
 BASS, CHORDS = [{0: 36}], [{0: 60, 3: 64}]
 
 
@@ -35,6 +37,13 @@ BASS, CHORDS = [{0: 36}], [{0: 60, 3: 64}]
         (HEADER + "bar skip_2", "position 8: `skip_2` is outside `skip_0` to `skip_1`"),
         (FIRST + "bar repeat_same", "as far back as the last one"),
         ("start tempo_120 role_drums program_0 bar drum_next", "there must be one"),
+        (FIRST + "on_0 vel_80 ch_1", "`ch_1` cannot come after `vel`"),
+        (FIRST + "on_1 hold_half vel_80", "dynamics and articulation, in that order"),
+        (FIRST + "on_1 vel_keep_1 bar", "`bar` cannot come after `vel_keep`"),
+        (FIRST + "on_1 vel_from_1", "outside `vel_from_0` to `vel_from_0`"),
+        (FIRST + "later_1", "within a measure reference"),
+        (FIRST + "bpm_1001", "are 4 to 1000"),
+        (FIRST + "at_4.00", "outside `at_0.04` to `at_3.96`"),
         ("start more role_bass", "position 2"),
     ],
 )
@@ -114,6 +123,16 @@ def check_is_a_score(score):
     assert np.all(np.diff(((measures * 256 + channels) * 2**15 + steps) * 128 + pitches) > 0)
 
 
+def check_is_music(score, expression):
+    check_is_a_score(score)
+    if expression is not None:
+        assert np.all((expression.velocities > 0) & (expression.velocities < 128))
+        assert np.all(expression.lengths > 0)
+        assert np.all((expression.programs >= 0) & (expression.programs < 128))
+        assert np.all((expression.tempos >= MIN_TEMPO) & (expression.tempos <= MAX_TEMPO))
+        assert np.all(np.diff([-1, *expression.tempo_times, score.measure_steps.sum()]) > 0)
+
+
 @pytest.mark.parametrize(
     "cell",
     ["ch_1 root_+0 s_0 t_0.00", "ch_0 drum_35 t_0.00", "ch_0 drum_35 t_0.00" + " ts_0.04" * 95],
@@ -133,7 +152,7 @@ def test_references_never_expand_past_the_limits(cell):
 
 def walk(random, length, grammar=None, families=v.FAMILY_OF_ID):
     """A family first and then one of its ids, so that small families come up too."""
-    grammar, ids = grammar or Grammar(), []
+    grammar, ids = grammar or Grammar(PIECES), []
     while not grammar.has_ended:
         allowed = np.flatnonzero(grammar.allowed())
         kinds = families[allowed]
@@ -148,24 +167,26 @@ def walk(random, length, grammar=None, families=v.FAMILY_OF_ID):
     return ids
 
 
-def test_random_walks_decode_strictly_and_use_every_family():
+@pytest.mark.parametrize("size", [v.ONSET_SIZE, v.SIZE])
+def test_random_walks_decode_strictly_and_use_every_family(size):
     random, used = np.random.default_rng(0), set()
     for _ in range(int(os.environ.get("CORPUS_TEST_WALKS", 200))):
-        ids = walk(random, 200)
-        check_is_a_score(decode(ids))
+        ids = walk(random, 200, Grammar(PIECES[:size]))
+        check_is_music(*decode_music(ids))
         used.update(v.FAMILY_OF_ID[ids].tolist())
-    assert used == set(range(v.FAMILY_COUNT)) - {v.PAD}
+    assert used == set(v.FAMILY_OF_ID[:size].tolist()) - {v.PAD}
 
 
 def test_random_walks_over_merged_ids():
     random = np.random.default_rng(1)
     sample = np.concatenate([walk(random, 200) for _ in range(5)]).tolist()
-    pieces = [[token] for token in range(v.SIZE)]
-    pieces += [sample[start : start + random.integers(2, 7)] for start in range(len(sample))]
+    pieces = PIECES + [
+        sample[start : start + random.integers(2, 7)] for start in range(len(sample))
+    ]
     families, merged = v.FAMILY_OF_ID[[piece[0] for piece in pieces]], 0
     for _ in range(20):
         ids = walk(random, 200, Grammar(pieces), families)
-        check_is_a_score(decode([token for each in ids for token in pieces[each]]))
+        check_is_music(*decode_music([token for each in ids for token in pieces[each]]))
         merged += sum(each >= v.SIZE for each in ids)
     assert merged > 500
 
@@ -177,7 +198,8 @@ def test_random_ids_never_break_repair():
         ids = valid[count % len(valid)].copy()
         is_noise = random.random(len(ids)) < random.choice([0.02, 0.3, 1])
         ids[is_noise] = random.integers(-2, v.SIZE + 2, is_noise.sum())
-        check_is_a_score(repair(ids).score)
+        repaired = repair(ids)
+        check_is_music(repaired.score, repaired.expression)
 
 
 def test_an_id_that_is_refused_has_no_effect():

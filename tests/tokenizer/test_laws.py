@@ -41,7 +41,7 @@ def check_key_free(score, semitones):
 
 def check_closed(score):
     ids = encode_ids(score)
-    assert ids.max() < v.SIZE
+    assert ids.max() < v.ONSET_SIZE
     assert parse(" ".join(to_words(ids))).tolist() == ids.tolist()
     assert parse(" ".join(NAMES[ids])).tolist() == ids.tolist()
 
@@ -105,8 +105,8 @@ def test_deterministic_whatever_came_before(seed, other_seed):
 
 
 def test_the_vocabulary_is_fixed():
-    names = v.token_names()
-    assert len(set(names)) == v.SIZE <= 2048
+    assert len(set(v.token_names())) == v.SIZE
+    names = v.token_names(v.ONSET_SIZE)
     assert hashlib.sha256(" ".join(names).encode()).hexdigest()[:16] == "0c0531be165f6a23"
 
 

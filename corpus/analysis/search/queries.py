@@ -43,10 +43,12 @@ def search(database: Database, query: Query, song_filter: SongFilter, limit: int
 
 
 def save_hit(database: Database, hit: Hit, path: Location) -> None:
+    from corpus.analysis.played import played
     from corpus.convert import Decoded
 
-    notes = _read_notes(database, Query(None, None, hit.song_id, hit.spans[0], None, None))
-    content = Decoded(notes).to_midi()
+    first, last = hit.spans[0]
+    score, expression = played(database, hit.song_id).excerpt(first, last + 1)[0]
+    content = Decoded(score, expression=expression).to_midi()
     try:
         with Path(path).open("xb") as file:
             file.write(content)

@@ -29,7 +29,11 @@ export function play(notes, button, { from = 0, isHeard = () => true, onMove }) 
   const output = new DynamicsCompressorNode(context);
   output.connect(context.destination);
   const faders = notes.roles.map(() => new GainNode(context));
-  faders.forEach((fader) => fader.connect(output));
+  faders.forEach((fader, channel) => {
+    const pan = (notes.pans[channel] - 64) / 64;
+    fader.connect(new StereoPannerNode(context, { pan })).connect(output);
+  });
+  const levels = notes.volumes.map((volume) => 0.7 * (volume / 100) ** 2);
   const { barlines, starts } = notes;
   const zero = context.currentTime + 0.08 - barlines[from];
   let next = starts.findIndex((start) => start >= barlines[from]);
@@ -37,12 +41,14 @@ export function play(notes, button, { from = 0, isHeard = () => true, onMove }) 
 
   function tick() {
     const now = context.currentTime - zero;
-    faders.forEach((fader, channel) => (fader.gain.value = isHeard(channel) ? 0.7 : 0));
+    faders.forEach((fader, channel) => (fader.gain.value = isHeard(channel) ? levels[channel] : 0));
     for (; starts[next] < now + LOOKAHEAD_SECONDS; next++) {
       const channel = notes.channels[next];
       const [role, time, pitch] = [notes.roles[channel], zero + starts[next], notes.pitches[next]];
-      if (role === "drums") playDrum(faders[channel], time, pitch);
-      else playNote(faders[channel], time, notes.lengths[next], pitch, role, notes.programs[channel]);
+      const touch = new GainNode(context, { gain: (notes.velocities[next] / 90) ** 2 });
+      touch.connect(faders[channel]);
+      if (role === "drums") playDrum(touch, time, pitch);
+      else playNote(touch, time, notes.lengths[next], pitch, role, notes.programs[next]);
     }
     if (now >= barlines.at(-1)) return stop();
     while (barlines[measure + 1] <= now) measure++;
