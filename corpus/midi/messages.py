@@ -14,6 +14,8 @@ from corpus.midi.records import (
     GM2,
     GS,
     IRRELEVANT,
+    MARKER,
+    MARKER_ROOM,
     METER,
     RESET,
     TEMPO,
@@ -21,7 +23,7 @@ from corpus.midi.records import (
     Row,
 )
 
-TRACK_NAME, PORT, END_OF_TRACK = 0x03, 0x21, 0x2F
+TRACK_NAME, MARKER_TEXT, PORT, END_OF_TRACK = 0x03, 0x06, 0x21, 0x2F
 SET_TEMPO, TIME_SIGNATURE, KEY_SIGNATURE = 0x51, 0x58, 0x59
 ROLAND, YAMAHA, UNIVERSAL = 0x41, 0x43, 0x7E
 MAX_DENOMINATOR_EXPONENT = MAX_DENOMINATOR.bit_length() - 1
@@ -52,6 +54,8 @@ def read_meta(
         # The count of sharps is a signed byte, from -7 to 7.
         if length < 2 or 7 < data[start] < 256 - 7 or data[start + 1] > 1:
             scan.repairs |= repairs.BAD_KEY
+    elif kind == MARKER_TEXT:
+        return MARKER, 0, start * MARKER_ROOM + min(length, MARKER_ROOM - 1)
     elif kind == PORT and length >= 1:
         scan.first_channel = data[start] * CHANNELS_PER_PORT
         if data[start] > scan.last_port:

@@ -53,6 +53,13 @@ class Meters(NamedTuple):
     denominators: Ints  # a power of two, up to MAX_DENOMINATOR
 
 
+class Marker(NamedTuple):
+    """A text that names a place in the song, such as "Verse 2"."""
+
+    tick: int
+    text: str
+
+
 class Performance(NamedTuple):
     """A file's notes in the file's own time. Every part has a note."""
 
@@ -63,3 +70,4 @@ class Performance(NamedTuple):
     meters: Meters
     repairs: tuple[str, ...] = ()  # what was skipped or changed, in fixed phrases
     voicing: Voicing | None = None  # read only on request
+    markers: tuple[Marker, ...] = ()  # in order; read with the voicing

@@ -9,12 +9,12 @@ from corpus.arrays import Bytes, Ints, Longs
 from corpus.errors import RejectedFile
 from corpus.kernel import allocating, kernel
 from corpus.kernel.arrays import stable_order
-from corpus.limits import MAX_CHANNELS, MAX_FILE_BYTES, MAX_NOTES
+from corpus.limits import MAX_CHANNELS, MAX_FILE_BYTES, MAX_MEASURES, MAX_NOTES
 from corpus.midi import repairs, timing
 from corpus.midi.chunks import read_header
-from corpus.midi.model import Meters, Notes, Part, Performance, Tempos
+from corpus.midi.model import Marker, Meters, Notes, Part, Performance, Tempos
 from corpus.midi.parts import split_into_parts
-from corpus.midi.records import CHANNELS_PER_PORT, NONE, Rows
+from corpus.midi.records import CHANNELS_PER_PORT, MARKER, MARKER_ROOM, NONE, Rows
 from corpus.midi.scan import scan_body
 from corpus.midi.sounds import find_sounds
 from corpus.midi.voicing import find_voicing
@@ -42,7 +42,10 @@ def read_midi(data: bytes, voicing: bool = False) -> Performance:
     named, repaired = _name_parts(parts, header.body), repairs.describe(header.repairs | mended)
     performance = Performance(ticks_per_quarter, named, notes, tempos, meters, repaired)
     if voicing:
-        performance = performance._replace(voicing=find_voicing(performance, programs, events))
+        performance = performance._replace(
+            voicing=find_voicing(performance, programs, events),
+            markers=_find_markers(events, header.body),
+        )
     frame_rate = timing.frame_ticks_per_second(header.division)
     return performance if frame_rate is None else timing.from_frames(performance, frame_rate)
 
@@ -92,6 +95,14 @@ def _name_parts(listed: Ints, body: memoryview) -> tuple[Part, ...]:
             named_track, name = track, as_text(body[start:stop].tobytes())
         named.append(Part(track, port, midi_channel, program, is_drum == 1, name))
     return tuple(named)
+
+
+def _find_markers(events: Rows, body: memoryview) -> tuple[Marker, ...]:
+    rows, markers = events[events["kind"] == MARKER][:MAX_MEASURES], []
+    for tick, value in sorted(rows[["tick", "value"]].tolist()):
+        start, length = divmod(value, MARKER_ROOM)
+        markers.append(Marker(tick, _recall_text(body[start : start + length].tobytes())))
+    return tuple(markers)
 
 
 def _as_text(name: bytes) -> str:

@@ -54,7 +54,8 @@ KEY = _row(oldest="i4", latest="i4")
 
 # Anything besides a note that bears on the reading.
 EVENT = _row(tick="i8", value="i4", channel="i2", kind="u1")
-IRRELEVANT, TEMPO, METER, PROGRAM, BANK, DRUM_MODE, RESET, VOLUME, PAN, PEDAL = range(10)
+IRRELEVANT, TEMPO, METER, PROGRAM, BANK, DRUM_MODE, RESET, VOLUME, PAN, PEDAL, MARKER = range(11)
+MARKER_ROOM = 128  # a marker's value is its text's start times this, plus its length
 
 # What a channel sounds like from a tick on.
 SOUND = _row(tick="i8", channel="i2", program="u1", is_drum="?")

@@ -5,7 +5,7 @@ import numpy as np
 from corpus.arrays import Floats, Longs
 from corpus.errors import RejectedFile
 from corpus.kernel import allocating, subkernel
-from corpus.midi.model import Meters, Notes, Performance, Tempos
+from corpus.midi.model import Marker, Meters, Notes, Performance, Tempos
 from corpus.midi.records import METER, TEMPO, Rows
 
 DEFAULT_MICROSECONDS_PER_QUARTER = 500_000
@@ -97,8 +97,11 @@ def from_frames(performance: Performance, ticks_per_second: float) -> Performanc
     meter_ticks, kept_meters = convert_changes(meters.ticks)
     if voicing := performance.voicing:
         voicing = voicing._replace(held_ticks=convert(notes.ticks + voicing.held_ticks) - onsets)
+    marked = convert(np.array([marker.tick for marker in performance.markers], np.int64))
+    texts = (marker.text for marker in performance.markers)
     return performance._replace(
         voicing=voicing,
+        markers=tuple(map(Marker, marked.tolist(), texts)),
         ticks_per_quarter=ticks_per_quarter,
         notes=Notes(notes.part_starts, onsets, notes.pitches, notes.velocities, durations),
         tempos=Tempos(tempo_ticks, tempos.microseconds_per_quarter[kept_tempos]),

@@ -42,6 +42,12 @@ def test_plain_file():
     assert performance.repairs == ()
 
 
+def test_markers_of_all_tracks_come_in_order():
+    chorus, verse = "60 ff 06 06 43 68 6f 72 75 73", "00 ff 06 05 56 65 72 73 65"
+    performance = read_midi(midi(chorus, f"{verse} {ONE_NOTE}"), voicing=True)
+    assert performance.markers == ((0, "Verse"), (96, "Chorus"))
+
+
 def test_parts_go_by_track_then_port_then_channel():
     performance = read(
         "00 ff 21 01 01  00 90 30 50  00 ff 21 01 00  00 95 31 50  00 90 32 50", ONE_NOTE
