@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from corpus.arrays import Ids
-from corpus.limits import MAX_FILE_BYTES
+from corpus.inputs import Midi, midi_bytes
 from corpus.midi.model import Performance
 from corpus.midi.reader import read_midi
 from corpus.midi.writer import write_midi
@@ -54,32 +54,29 @@ class Decoded:
         Path(path).write_bytes(self.to_midi())
 
 
-def read_performance(midi: str | os.PathLike[str] | bytes, voicing: bool = False) -> Performance:
-    """The notes of a MIDI file, given as a path or as its content."""
-    if not isinstance(midi, bytes):
-        with Path(midi).open("rb") as file:
-            midi = file.read(MAX_FILE_BYTES + 1)
-    return read_midi(midi, voicing)
+def read_performance(midi: Midi, voicing: bool = False) -> Performance:
+    return read_midi(midi_bytes(midi), voicing)
 
 
-def read_score(midi: str | os.PathLike[str] | bytes) -> Score:
+def read_score(midi: Midi) -> Score:
     return transcribe(read_performance(midi)).score
 
 
-def read_music(midi: str | os.PathLike[str] | bytes, expression: bool) -> Music:
+def read_music(midi: Midi, expression: bool) -> Music:
     performance = read_performance(midi, voicing=expression)
     written = transcribe(performance)
     return Music(written.score, express(performance, written) if expression else None)
 
 
 def tokenize(
-    midi: str | os.PathLike[str] | bytes,
+    midi: Midi,
     *,
     references: Collection[str] = KINDS,
     expression: bool = False,
 ) -> Tokens:
-    """Tokenize a MIDI file, given as a path or as its content, with these kinds of reference.
+    """Tokenize a MIDI file with these kinds of reference.
 
+    `midi` is a path, bytes, a binary file, or an object of mido, pretty_midi or symusic.
     With `expression`, the tokens also keep lengths, velocities, tempos, programs and levels.
     """
     kinds = known_kinds(references)
