@@ -13,7 +13,7 @@ import numpy as np
 from corpus.arrays import Ints, Longs
 from corpus.midi.model import Meters, Notes, Part, Performance, Tempos
 from corpus.midi.sounds import DRUM_CHANNEL, GM2_DRUM_BANK, GM2_MELODY_BANK
-from corpus.midi.tracks import BANK_SELECT, CHANNEL_VOLUME, PANORAMA
+from corpus.midi.tracks import BANK_SELECT, CHANNEL_VOLUME, PANORAMA, SUSTAIN
 
 # A tick and mido's message for it.
 _Timed = tuple[int, Any]
@@ -38,6 +38,7 @@ def write_midi(performance: Performance) -> bytes:
         messages = [*_labels(part), *_sound(part, claims, is_contested)]
         if voicing is not None:
             messages += _levels(part, voicing.volumes[own.start], voicing.pans[own.start])
+            messages += _pedal(performance.notes, voicing.held_ticks, own, part.midi_channel)
         file.tracks.append(_track([*messages, *_notes(performance.notes, own, part.midi_channel)]))
     output = io.BytesIO()
     file.save(file=output)
@@ -66,6 +67,22 @@ def _levels(part: Part, volume: int, pan: int) -> Iterator[_Timed]:
     for control, value in ((CHANNEL_VOLUME, volume), (PANORAMA, pan)):
         fields = {"channel": part.midi_channel, "control": control, "value": int(value)}
         yield 0, mido.Message("control_change", **fields)
+
+
+def _pedal(notes: Notes, held_ticks: Longs, rows: slice, channel: int) -> Iterator[_Timed]:
+    """Down just before the first release of the notes that it holds, and up where they end."""
+    starts = notes.ticks[rows]
+    releases, lifts = starts + notes.duration_ticks[rows], starts + held_ticks[rows]
+    is_held = lifts > releases
+    latest_first = sorted(zip(lifts[is_held].tolist(), releases[is_held].tolist(), strict=True))[
+        ::-1
+    ]
+    for lift, release in sorted(dict(latest_first).items()):
+        for tick, depth in ((max(release - 1, 0), 127), (lift, 0)):
+            yield (
+                tick,
+                mido.Message("control_change", channel=channel, control=SUSTAIN, value=depth),
+            )
 
 
 def _track(messages: list[_Timed]) -> Any:

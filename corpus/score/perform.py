@@ -1,5 +1,7 @@
 """A score as notes that can be written to a MIDI file."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from corpus.arrays import Longs
@@ -73,23 +75,26 @@ def _gaps(times: Longs) -> Longs:
 
 def _parts(roles: list[int], programs: list[int]) -> tuple[Part, ...]:
     pitched = {index: programs[index] for index, role in enumerate(roles) if role != DRUMS}
-    places = _places(pitched)
+    places = seat_parts(pitched)
     return tuple(
         Part(index, *places.get(index, (0, DRUM_CHANNEL)), program, role == DRUMS, ROLES[role])
         for index, (role, program) in enumerate(zip(roles, programs, strict=True))
     )
 
 
-def _places(programs: dict[int, int]) -> dict[int, tuple[int, int]]:
-    """A port and a MIDI channel for each pitched part.
+def seat_parts(programs: dict[int, int], seated: Sequence[Part] = ()) -> dict[int, tuple[int, int]]:
+    """A port and a MIDI channel for each pitched part, beside any that have theirs.
 
     Many players ignore ports, so parts that must share a MIDI channel share a program if they can.
     """
     order = list(programs)
-    if len(order) > len(PITCHED_CHANNELS):
+    if len(order) + len(seated) > len(PITCHED_CHANNELS):
         first_users = {program: part for part, program in reversed(programs.items())}
         order.sort(key=lambda part: first_users[programs[part]] != part)
-    users: dict[int, list[int]] = {channel: [] for channel in PITCHED_CHANNELS}
+    users = {
+        channel: [part.program for part in seated if part.midi_channel == channel]
+        for channel in PITCHED_CHANNELS
+    }
     places = {}
     for part in order:
         _, _, port, channel = min(

@@ -5,7 +5,7 @@ import mido
 from corpus.midi.reader import read_midi
 from corpus.midi.writer import write_midi
 from examples.compose import SONGS, perform
-from tests.midi.hex_files import ONE_NOTE, plain, read
+from tests.midi.hex_files import ONE_NOTE, midi, plain, read
 
 
 def assert_round_trip(performance):
@@ -54,3 +54,11 @@ def test_parts_that_take_turns_on_a_channel_keep_their_sounds():
     )
     assert [part[3:5] for part in performance.parts] == [(1, False), (2, False), (0, True)]
     assert_round_trip(performance)
+
+
+def test_notes_that_the_pedal_holds_are_held_again():
+    pedalled = "00 90 3c 50  10 b0 40 7f  10 90 3c 00  00 40 50  10 40 00  30 b0 40 00"
+    data = midi(f"{pedalled}  00 90 43 50  10 43 00")
+    again = read_midi(write_midi(read_midi(data, voicing=True)), voicing=True)
+    assert again.notes.duration_ticks.tolist() == [0x20, 0x10, 0x10]
+    assert again.voicing.held_ticks.tolist() == [0x60, 0x40, 0x10]
