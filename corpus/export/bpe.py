@@ -20,7 +20,7 @@ from corpus.export.manifest import MANIFEST, Manifest, vocabulary_hash
 from corpus.tokenizer import vocabulary as v
 
 if TYPE_CHECKING:
-    from corpus.tokenizer.grammar import Grammar
+    from corpus.sampling.grammar import Grammar
 
 TOKENIZER = "tokenizer.json"
 FIRST_CHARACTER = 0xF0000
@@ -92,11 +92,11 @@ class Vocabulary:
         )
         return np.array([token for piece in found for token in piece], np.int64)
 
-    def grammar(self) -> "Grammar":
+    def grammar(self, *, musical: bool = True) -> "Grammar":
         """Follows one new sequence of these ids, for constrained sampling."""
-        from corpus.tokenizer.grammar import Grammar
+        from corpus.sampling.grammar import Grammar
 
-        return Grammar(self.pieces)
+        return Grammar(self.pieces, musical=musical)
 
     @cached_property
     def piece_sizes(self) -> Longs:

@@ -15,7 +15,7 @@ _ROOT = Path(__file__).parents[1]
 # The only modules whose constants and subkernels a kernel may use from outside its own package:
 # those that all packages share, and those that one borrows.
 _SHARED = ("kernel/*.py", "limits.py", "score/model.py")
-_BORROWED = {"index": ("tokenizer/*.py", "store/tallies.py")}
+_BORROWED = {"index": ("tokenizer/*.py", "store/tallies.py"), "sampling": ("tokenizer/*.py",)}
 
 
 @cache

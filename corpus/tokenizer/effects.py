@@ -23,9 +23,9 @@ from corpus.tokenizer.vocabulary import Group
 
 @subkernel
 def apply_word(state: State, song: Song, family: int, value: int) -> None:
-    if family == v.PAD:
+    family, group = v.ACTS_AS[family], v.GROUP[family]
+    if family == v.PAD or group == Group.CONTROL:
         return
-    group = v.GROUP[family]
     if group == Group.BARLINE:
         _next_measure(state, song, family, value)
     elif group == Group.MARKER:

@@ -1,16 +1,20 @@
 """Reading ids one after another: the engine of both the decoder and the sampling grammar."""
 
+from typing import Any
+
 import numpy as np
 
 from corpus.arrays import Longs
 from corpus.kernel import lean_kernel, subkernel
 from corpus.kernel.arrays import fill
+from corpus.limits import MAX_CHANNELS
 from corpus.score.model import Score
 from corpus.tokenizer import vocabulary as v
 from corpus.tokenizer.context import FRESH_CONTEXT
 from corpus.tokenizer.defaults import HIGHEST_OFFSETS, full_form, implied_word
 from corpus.tokenizer.effects import apply_word
 from corpus.tokenizer.model import ABSENT
+from corpus.tokenizer.notation import meter_value
 from corpus.tokenizer.ranges import NONE, Range
 from corpus.tokenizer.rules import RULES, allowed_values, boundary_values, is_finished
 from corpus.tokenizer.spelling import read_id, split_word
@@ -35,6 +39,17 @@ class Reader:
         self.songs = np.empty(1, SONG)
         self.songs["cell_starts"][0, 0] = 0
 
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Reader":
+        """Of the song, which has room for the largest, only what is in use."""
+        twin, state = Reader(), self.state
+        twin.states[:] = self.states
+        cells = (int(state["measure"]) + 1) * int(state["channel_count"])
+        notes = int(state["onset_count"] + state["open_notes"])
+        used = max(cells, notes, int(state["hit_count"]), int(state["frame"]), MAX_CHANNELS) + 1
+        for name in SONG.fields or ():
+            twin.songs[name][0, :used] = self.songs[name][0, :used]
+        return twin
+
     @property
     def state(self) -> State:
         return self.states[OWN]
@@ -42,6 +57,13 @@ class Reader:
     @property
     def has_ended(self) -> bool:
         return bool(self.state["last"] == v.END)
+
+    def set_frame(self, score: Score) -> None:
+        """Before the first `bar`: the song must have as many measures, of the same meters."""
+        meters = list(map(meter_value, score.numerators.tolist(), score.denominators.tolist()))
+        self.state["frame"] = len(meters)
+        self.songs["frame_meters"][0, : len(meters)] = meters
+        self.songs["frame_steps"][0, : len(meters)] = score.measure_steps
 
     def read(self, ids: Longs) -> int:
         """Read up to the first id that breaks a rule, and return how many were read."""

@@ -22,6 +22,7 @@ from corpus.tokenizer import vocabulary as v
 from corpus.tokenizer.model import ABSENT
 from corpus.tokenizer.notation import DENOMINATOR_COUNT
 from corpus.tokenizer.ranges import NONE, Range, only
+from corpus.tokenizer.spelling import meter_value
 from corpus.tokenizer.state import PATTERN_RUNS, Song, State
 from corpus.tokenizer.vocabulary import Group
 
@@ -32,6 +33,12 @@ _CLOSE = "a measure ends only after the header and a finished cell"
 _BAG = "a bag opens the cell of a channel above the bass"
 _REACH = "a reference opens a cell, bag, pattern or lane, and points at earlier measures"
 _TIME = "onsets follow their notes and lie within the measure"
+
+
+def _for_group(group: Group, rule: str) -> dict[int, str]:
+    return {number: rule for number, family in enumerate(v.FAMILIES) if family.group == group}
+
+
 RULES = {
     v.PAD: "padding comes only before `start` or after `end`",
     v.START: _HEADER,
@@ -70,17 +77,25 @@ RULES = {
     **dict.fromkeys(
         (v.SAME_REPEAT, v.SAME_PATTERN, v.SAME_HARMONY), f"{_REACH} as far back as the last one"
     ),
+    v.RESUME: _HEADER,
+    v.PAUSE: _CLOSE,
+    **_for_group(Group.TASK, "it belongs to a task's row, which its prompt decodes"),
+    **_for_group(Group.CONTROL, "controls come before `start`"),
     **expression_rules.RULES,
 }
 
 
 @lean_kernel
 def allowed_values(state: State, song: Song, family: int) -> Range:
-    group = v.GROUP[family]
+    family, group = v.ACTS_AS[family], v.GROUP[family]
+    if group == Group.CONTROL or group == Group.TASK:
+        return only(group == Group.CONTROL and state.last == v.PAD, 0, v.HIGHEST[family])
     if group == Group.SUFFIX:
         return _suffix_values(state, family)
     if state.measure == ABSENT or state.last == v.END:
         return _header_values(state, song, family)
+    if state.frame and (group == Group.SIGNATURE or _lacks_signature(state, song)):
+        return _framed_signature_values(state, song, family)
     if v.CLOSES_CELL[family]:
         return boundary_values(state, family) if is_finished(state) else NONE
     if group == Group.EXPRESSION:
@@ -110,6 +125,32 @@ def allowed_values(state: State, song: Song, family: int) -> Range:
         is_first = state.last == v.CHANNEL
         return _note_values(state, PITCH_COUNT, is_first) if family == v.BASS_NOTE else NONE
     return _bag_and_pattern_values(state, family)
+
+
+@subkernel
+def _has_framed_meter(state: State, song: Song) -> bool:
+    return bool(meter_value(state.numerator, state.denominator) == song.frame_meters[state.measure])
+
+
+@subkernel
+def _lacks_signature(state: State, song: Song) -> bool:
+    """Whether the open measure has yet to say that it is as long as the frame's."""
+    has_length = state.measure_steps == song.frame_steps[state.measure]
+    return state.last in (v.BAR, v.METER) and not (has_length and _has_framed_meter(state, song))
+
+
+@subkernel
+def _framed_signature_values(state: State, song: Song, family: int) -> Range:
+    meter, steps = song.frame_meters[state.measure], song.frame_steps[state.measure]
+    if family == v.METER:
+        return only(state.last == v.BAR and state.last_expression == v.PAD, meter, meter)
+    needs_cut = _lacks_signature(state, song) and _has_framed_meter(state, song)
+    return only(family == v.CUT and needs_cut, steps, steps)
+
+
+@subkernel
+def _most_measures(state: State) -> int:
+    return int(state.frame) if state.frame else MAX_MEASURES
 
 
 @subkernel
@@ -170,10 +211,13 @@ def boundary_values(state: State, family: int) -> Range:
     if family == v.CHANNEL:
         takes_notes = state.last != v.MEASURE and state.last_expression == v.PAD
         return only(takes_notes, state.channel + 1, state.channel_count - 1)
-    measure = state.measure + state.measure_span
+    measure, most = state.measure + state.measure_span, _most_measures(state)
+    family = v.ACTS_AS[family]
     if family == v.MEASURE:
-        reach = v.MAX_DISTANCE if measure + 1 < MAX_MEASURES else v.SINGLE_CELL_REACH
-        return only(measure < MAX_MEASURES, 1, min(measure, reach))
+        reach = v.MAX_DISTANCE if measure + 1 < most else v.SINGLE_CELL_REACH
+        return only(measure < most, 1, min(measure, reach))
+    if state.frame:
+        return only(family == (v.BAR if measure < most else v.END), 0, 0)
     return only(family == v.END or measure < MAX_MEASURES, 0, 0)
 
 
@@ -193,7 +237,7 @@ def _suffix_values(state: State, family: int) -> Range:
         v.MAX_LENGTH if last == v.DOUBLE else min(v.MAX_LENGTH, state.run_distances[state.run])
     )
     if last == v.MEASURE:
-        longest = min(longest, MAX_MEASURES - state.measure)
+        longest = min(longest, _most_measures(state) - state.measure)
     return v.MIN_TRANSPOSED_LENGTH if last == v.TRANSPOSE else 2, longest
 
 

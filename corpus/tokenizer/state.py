@@ -23,6 +23,7 @@ _COUNTERS = [
     "more_count",
     "tempo",
     "channel_count",
+    "frame",  # how many measures the song must have, with their meters given; 0 if it is free
     "measure",
     "measure_span",  # how many measures the open `bar` or `measure` word stands for
     "numerator",
@@ -70,6 +71,7 @@ SONG = np.dtype(
         for size, names in [
             (MAX_CHANNELS, ["roles", "programs"]),
             (MAX_MEASURES, ["numerators", "denominators", "measure_steps"]),
+            (MAX_MEASURES, ["frame_meters", "frame_steps"]),
             (MAX_MEASURES, ["references", "reference_motions"]),
             (MAX_MEASURES * MAX_CHANNELS + 1, ["cell_starts"]),
             (MAX_NOTES, ["steps", "pitches"]),

@@ -4,7 +4,7 @@ A word is a family and a value, such as `rel` and -5. Each family has ids for it
 A value beyond them is spelt with `more` ids in front, each adding the family's stride.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from enum import IntEnum, auto
 from typing import Any, NamedTuple
 
@@ -35,6 +35,12 @@ HELD_STEPS = (
     *(steps << doubling for doubling in range(8) for steps in (24, 28, 32, 36, 42)),
 )
 
+KEYS = (
+    *"C Db D Eb E F F# G Ab A Bb B".split(),  # noqa: SIM905
+    *"Cm C#m Dm Ebm Em Fm F#m Gm G#m Am Bbm Bm".split(),  # noqa: SIM905
+)
+DENSITIES = (0, 2, 4, 6, 8, 10, 12, 15, 20, 28)  # the least notes per quarter note of each level
+
 
 class Group(IntEnum):
     """A part of speech. `rules` and `effects` each have a branch for it."""
@@ -51,6 +57,8 @@ class Group(IntEnum):
     RUN = auto()  # a reference within a cell
     SUFFIX = auto()  # goes on with a reference
     SHORT_FORM = auto()
+    TASK = auto()  # joins the parts of a task's row, and is no part of a song
+    CONTROL = auto()  # describes the row that follows
     EXPRESSION = auto()
 
 
@@ -62,6 +70,7 @@ class Family(NamedTuple):
     notation: Notation | None = None
     may_be_implied: bool = False  # by the next word; see `defaults`
     stands_for: int | None = None  # the family of which this is a short form
+    acts_as: int | None = None  # the family whose rule and effect it has
     is_reference: bool = False  # a kind of row in `refs`
     states_distance: bool = False
     takes_length: bool = False  # as a `len` after it
@@ -90,6 +99,10 @@ def _family(*fields: Any, **properties: Any) -> int:
 def _reference(name: str, group: Group, lowest: int, highest: int, **properties: bool) -> int:
     usual = {"is_reference": True, "states_distance": True, "takes_length": True}
     return _family(name, group, lowest, highest, NUMBER, **usual | properties)
+
+
+def _control(name: str, values: Sequence[object]) -> int:
+    return _family(name, Group.CONTROL, 0, len(values) - 1, one_of([*map(str, values)]))
 
 
 def _expression(
@@ -148,6 +161,17 @@ SAME_REPEAT = _family("repeat_same", Group.SHORT_FORM, stands_for=REPEAT)
 SAME_PATTERN = _family("pattern_same", Group.SHORT_FORM, stands_for=PATTERN)
 SAME_HARMONY = _family("harmony_same", Group.SHORT_FORM, stands_for=HARMONY)
 
+RESUME = _family("resume", Group.HEADER, acts_as=START)
+PAUSE = _family("pause", Group.BARLINE, acts_as=END)
+
+GAP = _family("gap", Group.TASK)
+ANSWER = _family("answer", Group.TASK)
+
+LABEL = _control("label", range(64))
+KEY = _control("key", KEYS)
+DENSITY = _control("density", DENSITIES)
+USER = _control("user", range(16))
+
 LATER = _expression("later", 1, 8, leads_on=True)
 AT = _expression("at", 1, 96, QUARTERS, leads_on=True)
 BPM = _expression("bpm", MIN_TEMPO, 195)
@@ -179,6 +203,7 @@ LEADS_ON = _column(lambda family: family.leads_on)
 PLACE_IN_CELL = _column(lambda family: family.place_in_cell)
 KIND = _column(lambda family: KINDS.index(family.name) if family.is_reference else -1)
 FULL_FAMILY = _column(lambda family: family.stands_for or FAMILIES.index(family))
+ACTS_AS = _column(lambda family: family.acts_as or FAMILIES.index(family))
 CLOSES_CELL = np.isin(GROUP[FULL_FAMILY], [Group.BARLINE, Group.MARKER])
 
 _SIZES = HIGHEST - LOWEST + 1
@@ -187,11 +212,13 @@ FIRST_IDS = np.cumsum(_SIZES) - _SIZES
 FAMILY_OF_ID = np.repeat(np.arange(FAMILY_COUNT), _SIZES)
 SIZE = len(FAMILY_OF_ID)
 # A vocabulary is the families up to some point. The smallest has just those that spell onsets.
-ONSET_SIZE = int(FIRST_IDS[SAME_HARMONY]) + 1
-EXPRESSION_SIZE = int(FIRST_IDS[ARTICULATION.value] + _SIZES[ARTICULATION.value])
-VOCABULARY_SIZES = [size for size in np.cumsum(_SIZES).tolist() if size >= ONSET_SIZE]
+VOCABULARY_SIZES = np.cumsum(_SIZES)[SAME_HARMONY:].tolist()
+ONSET_SIZE, WINDOW_SIZE, TASK_SIZE, CONTROL_SIZE, EXPRESSION_SIZE = np.cumsum(_SIZES)[
+    [SAME_HARMONY, PAUSE, ANSWER, USER, ARTICULATION.value]
+].tolist()
 
 PAD_ID, START_ID, END_ID, BAR_ID, MORE_ID = FIRST_IDS[[PAD, START, END, BAR, MORE]].tolist()
+RESUME_ID, PAUSE_ID, GAP_ID, ANSWER_ID = FIRST_IDS[[RESUME, PAUSE, GAP, ANSWER]].tolist()
 
 
 def word_text(family: int, value: int) -> str:

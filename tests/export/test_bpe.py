@@ -51,7 +51,7 @@ def test_merges_depend_on_train_alone(small, tmp_path):
 def test_the_grammar_allows_real_songs_and_its_walks_decode(folder):
     songs = Sequences(folder, "test")
     for ids in sorted(songs, key=len)[:4]:
-        grammar = songs.vocabulary.grammar()
+        grammar = songs.vocabulary.grammar(musical=False)
         for token in ids:
             assert grammar.allowed()[token]
             grammar.push(token)

@@ -5,11 +5,11 @@ import pytest
 
 from corpus.errors import TokenError
 from corpus.limits import MAX_MEASURES, MAX_NOTES
+from corpus.sampling.grammar import Grammar
 from corpus.score.model import MAX_TEMPO, MIN_TEMPO
 from corpus.tokenizer import vocabulary as v
 from corpus.tokenizer.decoder import decode, decode_music, repair
 from corpus.tokenizer.encoder import encode_ids
-from corpus.tokenizer.grammar import Grammar
 from corpus.tokenizer.text import parse, spell_out
 from tests.tokenizer.music import random_score, song
 
@@ -152,14 +152,15 @@ def test_references_never_expand_past_the_limits(cell):
 
 def walk(random, length, grammar=None, families=v.FAMILY_OF_ID):
     """A family first and then one of its ids, so that small families come up too."""
-    grammar, ids = grammar or Grammar(PIECES), []
+    grammar, ids = grammar or Grammar(PIECES, musical=False), []
     while not grammar.has_ended:
         allowed = np.flatnonzero(grammar.allowed())
         kinds = families[allowed]
-        if len(ids) >= length and v.END in kinds:
-            kind = v.END
+        ends = v.ACTS_AS[kinds] == v.END
+        if len(ids) >= length and ends.any():
+            kind = random.choice(kinds[ends])
         else:
-            kind = random.choice(np.unique(kinds[kinds != v.END]))
+            kind = random.choice(np.unique(kinds[~ends]))
         choices = allowed[kinds == kind]
         # Small values make references and bags that fit.
         ids.append(choices[int(len(choices) * random.random() ** 3)])
@@ -171,10 +172,10 @@ def walk(random, length, grammar=None, families=v.FAMILY_OF_ID):
 def test_random_walks_decode_strictly_and_use_every_family(size):
     random, used = np.random.default_rng(0), set()
     for _ in range(int(os.environ.get("CORPUS_TEST_WALKS", 200))):
-        ids = walk(random, 200, Grammar(PIECES[:size]))
+        ids = walk(random, 200, Grammar(PIECES[:size], musical=False))
         check_is_music(*decode_music(ids))
         used.update(v.FAMILY_OF_ID[ids].tolist())
-    assert used == set(v.FAMILY_OF_ID[:size].tolist()) - {v.PAD}
+    assert used == set(v.FAMILY_OF_ID[:size].tolist()) - {v.PAD, v.GAP, v.ANSWER}
 
 
 def test_random_walks_over_merged_ids():
@@ -212,7 +213,7 @@ def test_an_id_that_is_refused_has_no_effect():
 
 def test_the_grammar_allows_real_songs(real_scores):
     for score in real_scores[::20]:
-        grammar = Grammar()
+        grammar = Grammar(musical=False)
         for token in encode_ids(score):
             assert grammar.allowed()[token]
             grammar.push(token)

@@ -4,10 +4,10 @@ import numpy as np
 from hypothesis import given, settings
 
 from corpus.convert import read_music
+from corpus.sampling.grammar import Grammar
 from corpus.tokenizer import vocabulary as v
 from corpus.tokenizer.decoder import decode_music, repair
 from corpus.tokenizer.encoder import encode_ids, encode_music
-from corpus.tokenizer.grammar import Grammar
 from corpus.tokenizer.spans import beginnings
 from corpus.tokenizer.text import parse, to_words
 from corpus.tokenizer.touch import is_within_tolerance
@@ -111,7 +111,7 @@ def test_laws_and_the_grammar_on_real_songs(real_files):
         if music.score.pitches.max() < 127:
             moved = encode_music(music._replace(score=transposed(music.score, 1)))
             assert np.count_nonzero(moved != encode_music(music)) == 1
-    grammar = Grammar([[token] for token in range(v.SIZE)])
+    grammar = Grammar([[token] for token in range(v.SIZE)], musical=False)
     for token in encode_music(music):
         assert grammar.allowed()[token]
         grammar.push(token)

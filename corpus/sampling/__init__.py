@@ -1,0 +1,1 @@
+"""Which ids a model may write next."""
