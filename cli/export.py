@@ -47,6 +47,17 @@ if TYPE_CHECKING:
     "--bpe", type=int, metavar="SIZE", help="Fit merges on train, for a vocabulary of SIZE ids."
 )
 @click.option(
+    "--tokenizer",
+    type=click.Path(),
+    metavar="FOLDER",
+    help="Keep the ids and merges of this earlier export, to fine-tune its model.",
+)
+@click.option(
+    "--controls",
+    metavar="NAMES",
+    help="Put words before each row that describe it: any of label,key,density.",
+)
+@click.option(
     "--references",
     metavar="KINDS",
     help="Kinds of reference to use: all, none, or a list such as repeat,riff.  [default: all]",

@@ -11,11 +11,14 @@ from corpus.arrays import Longs
 from corpus.convert import Decoded, Tokens
 from corpus.errors import TokenError
 from corpus.export.bpe import Vocabulary
+from corpus.export.tokenizer_file import base_ids_of, characters
 from corpus.tokenizer import decoder, text
-from corpus.tokenizer.vocabulary import ONSET_SIZE
+from corpus.tokenizer import vocabulary as v
 
 # Besides white space, what Python, JSON and editors put around a saved list.
 _PUNCTUATION = re.compile(r"""[][(),;"'\ufeff]""")
+_GIVE_TOKENIZER = "for BPE ids, give their export as the tokenizer"
+_MOST_SUSPECTS = 0.1  # of the ids
 
 
 def decode(
@@ -33,6 +36,8 @@ def decode(
         tokenizer = Vocabulary.load(tokenizer)
     if isinstance(tokens, Tokens):
         return _decode(tokens.ids, repair)
+    if isinstance(tokens, str) and tokens[:1] >= characters([0]):  # as Hugging Face decodes ids
+        return _decode(base_ids_of(tokens.rstrip()), repair)
     if isinstance(tokens, str):
         content = _PUNCTUATION.sub(" ", tokens)
         ids = _ids_in_text(content, repair)
@@ -44,11 +49,23 @@ def decode(
     if tokenizer is not None:
         return _decode_merged(given, repair, tokenizer)
     try:
-        return _decode(given, repair)
+        song = _decode(given, repair)
     except TokenError as error:
-        if given.max(initial=0) < ONSET_SIZE:
+        if given.max(initial=0) < v.ONSET_SIZE:
             raise
-        raise TokenError(f"{error}; for BPE ids, give their export as the tokenizer") from None
+        raise TokenError(f"{error}; {_GIVE_TOKENIZER}") from None
+    if _seem_merged(given, song):
+        raise TokenError(
+            f"repair would skip {song.skipped:,} of {len(given):,} ids; {_GIVE_TOKENIZER}"
+        )
+    return song
+
+
+def _seem_merged(ids: Longs, repaired: Decoded) -> bool:
+    """Merges have the numbers of later base ids, or of none, and then break rules at every turn."""
+    suspects = min(int((ids >= v.WINDOW_SIZE).sum()), repaired.skipped)
+    has_notes = len(repaired.score.steps) > 0
+    return suspects > _MOST_SUSPECTS * has_notes * np.count_nonzero(ids)
 
 
 def _decode(ids: ArrayLike, repair: bool, places: Longs | None = None) -> Decoded:

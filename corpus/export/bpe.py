@@ -1,12 +1,9 @@
-"""Byte-pair merges over our ids, in the format of Hugging Face `tokenizers`.
-
-That library merges characters, so base id i is written as the private-use character U+F0000 + i.
-"""
+"""The ids of an export, and the byte-pair merges among them."""
 
 import json
 import os
 import random
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -15,15 +12,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from corpus.arrays import Ids, Longs
-from corpus.errors import CorpusError
+from corpus.errors import CorpusError, TokenError
+from corpus.export.controls import LABELS, Controls
 from corpus.export.manifest import MANIFEST, Manifest, vocabulary_hash
+from corpus.export.tokenizer_file import TOKENIZER, characters, read_tokenizer, write_tokenizer
 from corpus.tokenizer import vocabulary as v
 
 if TYPE_CHECKING:
     from corpus.sampling.grammar import Grammar
 
-TOKENIZER = "tokenizer.json"
-FIRST_CHARACTER = 0xF0000
 MAX_SIZE = 2**16
 
 # Training takes about 130 bytes an id, and twice the sample shortens songs by only 0.2%.
@@ -33,31 +30,50 @@ _STRETCH_IDS = 256
 
 
 class Vocabulary:
-    """The ids of an export: the base ids under their own numbers, and then any merges."""
+    """The ids of an export: the base ids under their own numbers, and then any merges.
+
+    Where merges were reused, the base ids that their export lacked come last.
+    """
 
     pad_id, start_id, end_id = v.PAD_ID, v.START_ID, v.END_ID
 
-    def __init__(self, tokenizer_json: bytes | None = None, base_size: int = v.ONSET_SIZE) -> None:
-        """A tokenizer.json knows its own number of base ids."""
-        self._json = tokenizer_json
-        self.pieces = _base_pieces(base_size) if tokenizer_json is None else _pieces(tokenizer_json)
-        self.base_size = _count_base(self.pieces)
+    def __init__(
+        self,
+        tokenizer_json: bytes | None = None,
+        base_size: int = v.ONSET_SIZE,
+        manifest: Manifest | None = None,
+        labels: Sequence[str] = (),
+    ) -> None:
+        """`base_size` is the least number of base ids. A tokenizer.json may have more."""
+        pieces, self._merges = (
+            ([], []) if tokenizer_json is None else read_tokenizer(tokenizer_json)
+        )
+        count = sum(len(piece) == 1 for piece in pieces)
+        self.pieces = (*pieces, *((token,) for token in range(count, base_size)))
+        self.base_size = max(count, base_size)
+        self.manifest = manifest
+        self.labels = list(labels)  # those of `label_0`, `label_1` and so on
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
-        """From an export's folder, with or without merges, or from its tokenizer.json."""
-        file = Path(path).expanduser()
+        """From an export's folder, or from a tokenizer.json, which knows only the ids."""
+        file, manifest, labels = Path(path).expanduser(), None, []
         if file.is_dir():
             folder, file = file, file / TOKENIZER
             if (folder / MANIFEST).exists() or not file.exists():
                 manifest = Manifest.read(folder)
-                sizes = {vocabulary_hash(size): size for size in v.VOCABULARY_SIZES}
-                if manifest.vocabulary_hash not in sizes:
+                if manifest.kind != "tokens":
+                    raise CorpusError(f"{folder} holds {manifest.kind}, not tokens")
+                if manifest.vocabulary_hash not in map(vocabulary_hash, v.VOCABULARY_SIZES):
                     raise CorpusError(f"{folder} has the ids of another version of corpus")
                 if TOKENIZER not in manifest.files:
-                    return cls(base_size=sizes[manifest.vocabulary_hash])
+                    return cls(manifest=manifest)
+                if LABELS in manifest.files:
+                    labels = json.loads((folder / LABELS).read_bytes())
         try:
-            return cls(file.read_bytes())
+            return cls(file.read_bytes(), manifest=manifest, labels=labels)
+        except FileNotFoundError:
+            raise CorpusError(f"there is no {file}; give an export's folder") from None
         except (ValueError, LookupError, TypeError):
             raise CorpusError(
                 f"{file} is not a {TOKENIZER} of this version of corpus; give an export's folder"
@@ -66,23 +82,45 @@ class Vocabulary:
     def __len__(self) -> int:
         return len(self.pieces)
 
-    def __reduce__(self) -> tuple[type[Self], tuple[bytes | None, int]]:
-        return type(self), (self._json, self.base_size)
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.to_json(), self.base_size, self.manifest, self.labels)
 
     @property
     def has_merges(self) -> bool:
         return len(self) > self.base_size
+
+    @property
+    def stop_ids(self) -> list[int]:
+        """Those that finish a row: `end`, and `pause` if rows may be cut."""
+        return [v.END_ID, *([self.id_of(v.PAUSE_ID)] if self.base_size > v.PAUSE_ID else [])]
 
     def names(self) -> list[str]:
         """A merge is named by its base ids, with spaces between."""
         base = v.token_names()
         return [" ".join(base[token] for token in piece) for piece in self.pieces]
 
-    def merge(self, base_ids: Ids) -> Ids:
+    def to_json(self) -> bytes:
+        """As a tokenizer.json."""
+        return write_tokenizer(self.pieces, self._merges)
+
+    def id_of(self, base_id: int) -> int:
+        """The id that stands for this base id alone."""
+        self._require(base_id)
+        return int(self._single_ids[base_id])
+
+    def merge(self, base_ids: ArrayLike) -> Ids:
         """Base ids to this vocabulary's."""
+        ids = np.asarray(base_ids, np.uint16)
+        self._require(int(ids.max(initial=0)))
         if not self.has_merges:
-            return base_ids
-        return np.array(self._tokenizer.encode(_characters(base_ids)).ids, np.uint16)
+            return ids
+        return np.array(self._tokenizer.encode(characters(ids)).ids, np.uint16)
+
+    def encode(self, words: str) -> Ids:
+        """Words with white space between, to this vocabulary's ids."""
+        from corpus.tokenizer.text import parse
+
+        return self.merge(parse(words))
 
     def expand(self, ids: ArrayLike) -> Longs:
         """This vocabulary's ids to base ids. An id outside it becomes -1."""
@@ -92,11 +130,22 @@ class Vocabulary:
         )
         return np.array([token for piece in found for token in piece], np.int64)
 
-    def grammar(self, *, musical: bool = True) -> "Grammar":
-        """Follows one new sequence of these ids, for constrained sampling."""
+    def control_ids(self, controls: Mapping[str, Any]) -> list[int]:
+        """The ids to put before a row, for example for `{"label": "jazz", "key": "F major"}`."""
+        names = self.manifest.settings.get("controls", ()) if self.manifest else ()
+        return [self.id_of(token) for token in Controls(names, self.labels).stated(controls)]
+
+    def grammar(
+        self, *, musical: bool = True, ranges: Mapping[str, tuple[int, int]] | None = None
+    ) -> "Grammar":
+        """Follows one new sequence of these ids, for constrained sampling.
+
+        If `musical`, it keeps to the roles' `ranges` and to the words that the export used.
+        """
         from corpus.sampling.grammar import Grammar
 
-        return Grammar(self.pieces, musical=musical)
+        used = self.manifest.used_ids() if self.manifest else None
+        return Grammar(self.pieces, musical=musical, ranges=ranges, used=used)
 
     @cached_property
     def piece_sizes(self) -> Longs:
@@ -104,50 +153,32 @@ class Vocabulary:
         return np.array([len(piece) for piece in self.pieces])
 
     @cached_property
+    def _single_ids(self) -> Longs:
+        return np.flatnonzero(self.piece_sizes == 1)
+
+    @cached_property
     def _tokenizer(self) -> Any:
         from tokenizers import Tokenizer
 
-        assert self._json is not None
-        return Tokenizer.from_buffer(self._json)
+        return Tokenizer.from_buffer(self.to_json())
+
+    def _require(self, base_id: int) -> None:
+        if base_id >= self.base_size:
+            name = f"`{v.token_names()[base_id]}`" if base_id < v.SIZE else base_id
+            raise TokenError(f"{name} is not in this export's vocabulary")
 
 
 def fit_merges(songs: Iterable[Ids], size: int, seed: int, base_size: int = v.ONSET_SIZE) -> bytes:
-    """A tokenizer.json of at most `size` ids. Padding, `start` and `end` are never merged."""
-    from tokenizers import Tokenizer, decoders, models, trainers
+    """A tokenizer.json of at most `size` ids. Only what lies between the ends is merged."""
+    from tokenizers import Tokenizer, models, trainers
 
     bodies = (ids[1:-1] for ids in songs)
     stretches = [b[at : at + _STRETCH_IDS] for b in bodies for at in range(0, len(b), _STRETCH_IDS)]
     sample = random.Random(seed).sample(stretches, min(len(stretches), _SAMPLE_IDS // _STRETCH_IDS))
-    alphabet = list(_characters(np.arange(base_size)))
+    alphabet = list(characters(np.arange(base_size)))
     trainer = trainers.BpeTrainer(
         vocab_size=size, min_frequency=2, initial_alphabet=alphabet, show_progress=False
     )
     tokenizer = Tokenizer(models.BPE())
-    tokenizer.decoder = decoders.Fuse()
-    tokenizer.train_from_iterator(map(_characters, sample), trainer)
-    tokenizer.add_special_tokens([alphabet[v.PAD_ID]])
-    return str(tokenizer.to_str()).encode()
-
-
-def _characters(base_ids: ArrayLike) -> str:
-    return str((np.asarray(base_ids, "<u4") + FIRST_CHARACTER).tobytes(), "utf-32-le")
-
-
-def _base_pieces(size: int) -> list[tuple[int, ...]]:
-    return [(token,) for token in range(size)]
-
-
-def _count_base(pieces: list[tuple[int, ...]]) -> int:
-    return sum(len(piece) == 1 for piece in pieces)
-
-
-def _pieces(tokenizer_json: bytes) -> list[tuple[int, ...]]:
-    texts = {
-        token: text for text, token in dict(json.loads(tokenizer_json)["model"]["vocab"]).items()
-    }
-    pieces = [tuple(ord(c) - FIRST_CHARACTER for c in texts[token]) for token in range(len(texts))]
-    size = _count_base(pieces)
-    are_merges = all(min(piece) >= 0 and max(piece) < size for piece in pieces[size:])
-    if size not in v.VOCABULARY_SIZES or pieces[:size] != _base_pieces(size) or not are_merges:
-        raise ValueError("another vocabulary")
-    return pieces
+    tokenizer.train_from_iterator(map(characters, sample), trainer)
+    return write_tokenizer(*read_tokenizer(tokenizer.to_str()))

@@ -42,7 +42,7 @@ def _from_lists(values: list[Any], dtype: str, shape: list[int | None]) -> Any:
 
 def _from_arrow(column: Any, dtype: str, shape: list[Any]) -> Any:
     if dtype == "str":
-        return np.array(column.to_pylist(), str)
+        return _from_lists(column.to_pylist(), dtype, shape)
     is_ragged = shape[:1] == [None]
     blocks, lengths = [], []
     for chunk in column.chunks:

@@ -59,6 +59,8 @@ def _write_parquet(path: Path, columns: dict[str, Column], rows: list[Row]) -> N
 
 def _arrow_array(column: Column, values: list[Any]) -> Any:
     """Built from buffers, because `pa.array` imports pandas, which doubles an export's time."""
+    if column == Column("str", (None,)):
+        return _lists(values, _arrow_array(Column("str"), [t for texts in values for t in texts]))
     if column.dtype == "str":
         texts = [text.encode() for text in values]
         buffers = [None, _offsets(texts), pa.py_buffer(b"".join(texts))]
@@ -75,10 +77,12 @@ def _arrow_array(column: Column, values: list[Any]) -> Any:
     array = pa.Array.from_buffers(kind, block.size, [None, pa.py_buffer(data)])
     for size in reversed(block.shape[1:]):
         array = pa.FixedSizeListArray.from_arrays(array, size)
-    if not is_ragged:
-        return array
+    return _lists(values, array) if is_ragged else array
+
+
+def _lists(values: list[Any], items: Any) -> Any:
     buffers = [None, _offsets(values)]
-    return pa.Array.from_buffers(pa.list_(array.type), len(values), buffers, children=[array])
+    return pa.Array.from_buffers(pa.list_(items.type), len(values), buffers, children=[items])
 
 
 def _offsets(values: list[Any]) -> Any:

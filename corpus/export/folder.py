@@ -1,9 +1,10 @@
-"""An export's folder. It gains whole splits, and no file but the manifest is ever replaced."""
+"""An export's folder. It gains whole splits, and only its manifest and card are ever replaced."""
 
 import os
 from pathlib import Path
 
 from corpus.errors import CorpusError
+from corpus.export.card import CARD, write_card
 from corpus.export.manifest import MANIFEST, Checksums, Manifest, checksum
 
 
@@ -44,8 +45,18 @@ def publish(staging: Path, files: Checksums, manifest: Manifest, earlier: Manife
     for name in [*entries, *files]:
         if not (folder / name).exists():
             (staging / name).rename(folder / name)
+    if _may_write_card(folder / CARD, earlier):
+        (staging / CARD).write_bytes(write_card(manifest))
+        (staging / CARD).replace(folder / CARD)
     _sync(folder)
     (staging / MANIFEST).replace(folder / MANIFEST)
+
+
+def _may_write_card(path: Path, earlier: Manifest | None) -> bool:
+    """One that the user wrote or edited stays."""
+    if not os.path.lexists(path):
+        return True
+    return earlier is not None and path.is_file() and path.read_bytes() == write_card(earlier)
 
 
 def _in_the_way(path: Path) -> CorpusError:

@@ -9,7 +9,7 @@ containers and the manifest.
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields
 from importlib import import_module
 from typing import Any, ClassVar, NamedTuple
 
@@ -34,7 +34,7 @@ EXPORT_KINDS = {
 class Column(NamedTuple):
     """The type of one row's value. Only the first dimension may be None, for any length."""
 
-    dtype: str  # a NumPy number type, or "str" for a single string
+    dtype: str  # a NumPy number type, or "str" for a string or a list of them
     shape: tuple[int | None, ...] = ()
 
 
@@ -62,6 +62,7 @@ class Batch:
     songs: Sequence[Song]
     facts: Facts = field(default_factory=dict)  # from `Kind.look_up`
     counts: Counter[str] = field(default_factory=Counter)  # summed into the manifest
+    used: set[int] = field(default_factory=set)  # base ids, if the rows hold tokens
 
     @property
     def song_ids(self) -> list[int]:
@@ -90,6 +91,10 @@ class Kind(ABC):
     @abstractmethod
     def converter(self, files: Files) -> Converter:
         """Runs once, before workers fork: load what `fit` made, and warm any kernels."""
+
+    def settings(self) -> dict[str, Any]:
+        """As the manifest records them."""
+        return asdict(self)
 
     def look_up(self, connection: Connection, song_ids: Sequence[int]) -> Facts:
         """Whatever else the rows need of the database. Runs in the transaction that chose them."""

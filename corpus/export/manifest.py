@@ -3,9 +3,14 @@
 import hashlib
 import json
 from dataclasses import asdict, dataclass, field
+from functools import reduce
+from operator import or_
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
+
+from corpus.arrays import Bools
 from corpus.errors import CorpusError
 from corpus.tokenizer import vocabulary
 
@@ -23,6 +28,7 @@ class Split:
     counts: dict[str, int]  # songs, notes, rows, and whatever the kind counts
     skipped: dict[str, int]  # songs, by reason
     files: Checksums
+    used: str | None = None  # of tokens: a hexadecimal number with bit i set if base id i occurs
 
 
 @dataclass
@@ -59,6 +65,15 @@ class Manifest:
             raise CorpusError(f"the export has no {name} split, only {', '.join(self.splits)}")
         return self.splits[name]
 
+    def used_ids(self) -> Bools | None:
+        """Whether each base id occurs in some split, if that was recorded."""
+        bits = reduce(or_, (int(split.used or "0", 16) for split in self.splits.values()), 0)
+        return (
+            np.array([bits >> token & 1 for token in range(vocabulary.SIZE)], np.bool_)
+            if bits
+            else None
+        )
+
     def to_bytes(self) -> bytes:
         return json.dumps({"format": _FORMAT} | asdict(self), indent=2).encode() + b"\n"
 
@@ -67,11 +82,12 @@ class Manifest:
         if self.kind != other.kind:
             return [f"kind {self.kind}, not {other.kind}"]
         ours, theirs = self._choices(), other._choices()
-        return [
+        found = [
             f"{key} {ours[key]}, not {theirs.get(key)}"
             for key in ours
             if ours[key] != theirs.get(key)
         ]
+        return found or ([] if self.columns == other.columns else ["other columns"])
 
     def _choices(self) -> dict[str, str]:
         names = ("tokenizer_version", "vocabulary_hash", "filters", "one_per_family")

@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from copy import deepcopy
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -54,7 +54,7 @@ class Export:
             manifest = deepcopy(earlier) or manifest
             unchanged = [name for name in selection.wanted if self._holds(manifest, name)]
             missing = [name for name in selection.wanted if name not in unchanged]
-            files, staged = self._shared_files(manifest, earlier, selection, staging)
+            files, staged = self._shared_files(manifest, earlier, selection, facts, staging)
             splits = (
                 self._write_splits(selection, facts, missing, files, staging) if missing else {}
             )
@@ -77,12 +77,13 @@ class Export:
             if self.kind.learns and not selection.splits["train"]:
                 reason = why_empty(connection, SongFilter.parse(selection.filters, "train"))
                 raise CorpusError(f"there are no train songs to fit on: {reason}")
-            wanted = [song.id for name in selection.wanted for song in selection.splits[name]]
+            read = {*selection.wanted, *(["train"] if self.kind.learns else [])}
+            wanted = sorted(song.id for name in read for song in selection.splits[name])
             return selection, self.kind.look_up(connection, wanted)
 
     def _new_manifest(self, selection: Selection, one_per_family: bool) -> Manifest:
         columns = {name: column._asdict() for name, column in all_columns(self.kind).items()}
-        settings, columns = json.loads(json.dumps([asdict(self.kind), columns]))  # as read back
+        settings, columns = json.loads(json.dumps([self.kind.settings(), columns]))  # as read back
         return Manifest(
             VERSION,
             vocabulary_hash(self.kind.base_size),
@@ -116,13 +117,18 @@ class Export:
         return split in manifest.splits and is_whole(self.folder, manifest.splits[split].files)
 
     def _shared_files(
-        self, manifest: Manifest, earlier: Manifest | None, selection: Selection, staging: Path
+        self,
+        manifest: Manifest,
+        earlier: Manifest | None,
+        selection: Selection,
+        facts: Facts,
+        staging: Path,
     ) -> tuple[Files, Checksums]:
         """The kind's files, and the checksums of those that are staged."""
         if earlier and is_whole(self.folder, earlier.files):
             return {name: (self.folder / name).read_bytes() for name in earlier.files}, {}
         train = selection.splits["train"] if self.kind.learns else []
-        files = self.kind.fit(Batch(self.database, "train", train), self.jobs, self.progress)
+        files = self.kind.fit(Batch(self.database, "train", train, facts), self.jobs, self.progress)
         for name, content in files.items():
             (staging / name).write_bytes(content)
         manifest.files = seal(staging, [staging / name for name in files])
@@ -162,7 +168,9 @@ class Export:
         if paths := [part.path for part in parts if part.path]:
             assemble(folder, self.kind.container, paths)
             files = seal(folder.parent, list(folder.iterdir()))
-        return Split(songs_fingerprint, dict(counts), dict(skipped.most_common()), files)
+        used = sum(1 << token for token in set[int]().union(*(part.used for part in parts)))
+        reasons = dict(skipped.most_common())
+        return Split(songs_fingerprint, dict(counts), reasons, files, f"{used:x}" if used else None)
 
 
 def _require_no_pending(connection: Connection) -> None:

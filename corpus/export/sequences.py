@@ -2,15 +2,15 @@
 
 import json
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow.parquet as pq
+from numpy.typing import ArrayLike
 
 from corpus.arrays import Ids, Longs
-from corpus.errors import CorpusError
 from corpus.export.bpe import Vocabulary
 from corpus.export.containers import FLAT_IDS, FLAT_OFFSETS
 from corpus.export.manifest import Manifest
@@ -32,12 +32,10 @@ class Sequences:
     ) -> None:
         folder = Path(folder).expanduser().absolute()
         manifest = Manifest.read(folder)
-        if manifest.kind != "tokens":
-            raise CorpusError(f"{folder} holds {manifest.kind}, not tokens")
+        self.vocabulary = Vocabulary.load(folder)
         record = manifest.split(split)
         self._arguments = folder, split, to_tensor
         self._to_tensor = to_tensor
-        self.vocabulary = Vocabulary.load(folder)
         if manifest.settings["container"] == "flat":
             self._ids: Ids = np.memmap(folder / split / FLAT_IDS, "<u2", "r")
             self._offsets: Longs = np.memmap(folder / split / FLAT_OFFSETS, "<i8", "r")
@@ -61,12 +59,16 @@ class Sequences:
         row = range(len(self))[row]
         return np.array(self._ids[self._offsets[row] : self._offsets[row + 1]], np.int64)
 
-    def collate(self, rows: Sequence[Longs]) -> dict[str, Any]:
-        """Pad to the longest row: `input_ids`, `attention_mask`, and `labels`, not shifted."""
-        lengths = np.array([len(ids) for ids in rows])
+    def collate(self, rows: Sequence[ArrayLike | Mapping[str, Any]]) -> dict[str, Any]:
+        """Pad to the longest row: `input_ids`, `attention_mask`, and `labels`, not shifted.
+
+        A row is its ids, or has them as `input_ids`, as those of Hugging Face `datasets` do.
+        """
+        sequences = [np.asarray(r["input_ids"] if isinstance(r, Mapping) else r) for r in rows]
+        lengths = np.array([len(ids) for ids in sequences])
         mask = np.arange(lengths.max()) < lengths[:, None]
         ids = np.full(mask.shape, self.vocabulary.pad_id, np.int64)
-        ids[mask] = np.concatenate(rows)
+        ids[mask] = np.concatenate(sequences)
         arrays = {
             "input_ids": ids,
             "attention_mask": mask.astype(np.int64),

@@ -15,6 +15,8 @@ class ExportSettings(TypedDict, total=False):
     bpe: int | None  # tokens: the size of a vocabulary with merges
     references: Collection[str]  # tokens: kinds of reference, or "all" or "none"
     expression: bool  # tokens: also lengths, velocities, tempos, programs and levels
+    controls: Collection[str]  # tokens: words before each row, of "label", "key" and "density"
+    tokenizer: str | os.PathLike[str] | None  # tokens: an export whose ids and merges to reuse
     steps_per_quarter: int  # voices
     role: str  # pianoroll: which channel
     seconds: float  # features: a window's length

@@ -25,6 +25,7 @@ class Written(NamedTuple):
     path: Path | None  # None if there were no rows
     counts: Counter[str]
     skipped: Counter[str]
+    used: set[int]
 
 
 def all_columns(kind: Kind) -> dict[str, Column]:
@@ -57,8 +58,8 @@ def make_shard(
         rows += (origin | row for row in result)
     counts.update(batch.counts)
     if not rows:
-        return Written(None, counts, skipped)
+        return Written(None, counts, skipped, batch.used)
     random.Random(f"{kind.seed} {shard.split} {shard.number}").shuffle(rows)
     path = staging / f"{shard.split}-{shard.number}"
     write_shard(path, kind.container, all_columns(kind), rows)
-    return Written(path, counts, skipped)
+    return Written(path, counts, skipped, batch.used)

@@ -4,21 +4,35 @@ Whole songs without expression are copied from the database, so Numba is importe
 where there is more to do.
 """
 
+import hashlib
 import json
-from collections.abc import Collection, Iterator
+import os
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
-from typing import TYPE_CHECKING, ClassVar
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
+from sqlalchemy import Connection
 
 from corpus.arrays import Ids
 from corpus.errors import CorpusError
-from corpus.export.bpe import MAX_SIZE, TOKENIZER, Vocabulary, fit_merges
-from corpus.export.kind import Batch, Column, Converter, Files, Kind, Row
+from corpus.export.bpe import MAX_SIZE, Vocabulary, fit_merges
+from corpus.export.controls import (
+    CONTROLS,
+    LABELS,
+    Controls,
+    Passage,
+    SongFacts,
+    fill_slots,
+    known_controls,
+)
+from corpus.export.kind import Batch, Column, Converter, Facts, Files, Kind, Row
 from corpus.export.selection import shuffled
+from corpus.export.song_facts import song_facts
 from corpus.export.stored_ids import stored_ids
-from corpus.export.window import MIN_CONTEXT, MIN_EXPRESSIVE_CONTEXT, Window
+from corpus.export.tokenizer_file import TOKENIZER, TOKENIZER_CONFIG, write_config
+from corpus.export.window import MIN_CONTEXT, MIN_EXPRESSIVE_CONTEXT, Window, with_ends
 from corpus.pool import parallel_map
 from corpus.progress import Progress
 from corpus.store.blobs import stream_sources
@@ -38,12 +52,18 @@ class Tokens(Kind):
     bpe: int | None = None
     references: Collection[str] = KINDS  # or "all", "none", or names with commas between
     expression: bool = False
+    controls: Collection[str] = ()  # or names with commas between
+    tokenizer: str | os.PathLike[str] | None = None  # an export whose ids are kept
 
     containers: ClassVar = ("parquet", "jsonl", "flat")
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "references", known_kinds(self.references))
+        object.__setattr__(self, "controls", known_controls(self.controls))
+        if self.bpe is not None and self.tokenizer is not None:
+            raise CorpusError("merges are fitted or reused; give a BPE size or a tokenizer")
         least, size = MIN_EXPRESSIVE_CONTEXT if self.expression else MIN_CONTEXT, self.base_size
+        least += self._control_room
         if self.context is not None and self.context < least:
             raise CorpusError(f"a context of {self.context} is too small; the least is {least}")
         if self.overlap < 0 or (self.overlap and not self.context):
@@ -52,10 +72,21 @@ class Tokens(Kind):
             raise CorpusError(
                 f"the BPE size includes {size:,} base ids; give {size + 1} to {MAX_SIZE}"
             )
+        if len(self._reused) + size - self._reused.base_size > MAX_SIZE:
+            raise CorpusError(f"{self.tokenizer} leaves no room for the base ids that it lacks")
+
+    def settings(self) -> dict[str, Any]:
+        """A reused tokenizer is known by its content, wherever it lies."""
+        if self.tokenizer is None:
+            return super().settings()
+        content = self._reused.to_json() + json.dumps(self._reused.labels).encode()
+        return super().settings() | {"tokenizer": hashlib.sha256(content).hexdigest()}
 
     def columns(self) -> dict[str, Column]:
         words = {"tokens": Column("str")} if self.container == "jsonl" else {}
         return {
+            **dict.fromkeys(("artist", "title", "key"), Column("str")),
+            "song_labels": Column("str", (None,)),
             "first_measure": Column("int32"),
             "measure_count": Column("int32"),
             "first_step": Column("int32"),
@@ -66,39 +97,85 @@ class Tokens(Kind):
 
     @property
     def base_size(self) -> int:
-        return v.EXPRESSION_SIZE if self.expression else v.ONSET_SIZE
+        needs = {
+            v.WINDOW_SIZE: self.context,
+            v.CONTROL_SIZE: self.controls,
+            v.EXPRESSION_SIZE: self.expression,
+        }
+        return max([self._reused.base_size, *(size for size in needs if needs[size])])
 
     @property
     def learns(self) -> bool:
-        return self.bpe is not None
+        return self.bpe is not None or "label" in self.controls
+
+    @property
+    def room(self) -> int | None:
+        """The context, less what controls may take of it."""
+        return self.context and self.context - self._control_room
+
+    @property
+    def _control_room(self) -> int:
+        return sum(CONTROLS[name].most for name in self.controls)
+
+    @cached_property
+    def _reused(self) -> Vocabulary:
+        return Vocabulary() if self.tokenizer is None else Vocabulary.load(self.tokenizer)
+
+    def look_up(self, connection: Connection, song_ids: Sequence[int]) -> Facts:
+        return song_facts(connection, song_ids)
 
     def fit(self, train: Batch, jobs: int | None, progress: Progress) -> Files:
-        files = {TOKENIZER: self._fit_merges(train, self.bpe, progress)} if self.bpe else {}
-        names = Vocabulary(files.get(TOKENIZER), self.base_size).names()
-        if self.bpe and len(names) < self.bpe:
-            progress.say(f"The train songs repeat enough for only {len(names):,} ids.")
-        numbered = {name: token for token, name in enumerate(names)}
-        return files | {"vocabulary.json": json.dumps(numbered, indent=0).encode()}
+        labels = (
+            self._fit_labels(train, progress) if "label" in self.controls else self._reused.labels
+        )
+        merges = self._fit_merges(train, self.bpe, progress) if self.bpe else self._reused.to_json()
+        vocabulary = Vocabulary(merges, self.base_size)
+        size = len(vocabulary)
+        if self.bpe and size < self.bpe:
+            progress.say(f"The train songs repeat enough for only {size:,} ids.")
+        if self.tokenizer is not None and size > len(self._reused):
+            progress.say(f"The ids grow from {len(self._reused):,} to {size:,}: resize the model.")
+        numbered = {name: token for token, name in enumerate(vocabulary.names())}
+        return {
+            TOKENIZER: vocabulary.to_json(),
+            TOKENIZER_CONFIG: write_config(self.context),
+            "vocabulary.json": json.dumps(numbered, indent=0).encode(),
+        } | ({LABELS: json.dumps(labels, indent=0).encode()} if labels else {})
 
     def converter(self, files: Files) -> Converter:
         self._warm_up()
-        vocabulary = Vocabulary(files.get(TOKENIZER), self.base_size)
+        vocabulary = Vocabulary(files[TOKENIZER], labels=json.loads(files.get(LABELS, b"[]")))
 
         def convert(batch: Batch) -> Iterator[list[Row]]:
-            for windows in self._windows(batch, vocabulary):
+            is_used = np.zeros(len(vocabulary), np.bool_)
+            for song, windows in zip(batch.songs, self._windows(batch, vocabulary), strict=True):
                 split = {window.first_measure for window in windows if window.is_piece}
                 ids = sum(len(window.ids) for window in windows)
                 batch.counts.update(ids=ids, split_measures=len(split))
-                yield [self._row(vocabulary, window) for window in windows]
+                for window in windows:
+                    is_used[window.ids] = True
+                facts = batch.facts[song.id]._asdict()
+                yield [facts | self._row(vocabulary, window) for window in windows]
+            batch.used.update(vocabulary.expand(np.flatnonzero(is_used)).tolist())
 
         return convert
+
+    def _fit_labels(self, train: Batch, progress: Progress) -> list[str]:
+        labels, left = fill_slots(self._reused.labels, map(train.facts.__getitem__, train.song_ids))
+        if not labels:
+            raise CorpusError("no train song has a label to control by; see `corpus label`")
+        if left:
+            progress.say(
+                f"There are ids for {len(labels)} labels, so {left:,} rarer ones get none."
+            )
+        return labels
 
     def _fit_merges(self, train: Batch, size: int, progress: Progress) -> bytes:
         self._warm_up()
         progress.say("Fitting merges on the train split.")
         count = _EXPRESSIVE_SONGS_FOR_MERGES if self.expression else _SONGS_FOR_MERGES
         sample = replace(train, songs=shuffled(train.songs, self.seed)[:count])
-        whole = replace(self, context=None, overlap=0)
+        whole = replace(self, context=None, overlap=0, controls=())
         songs = (only.ids for [only] in whole._windows(sample, Vocabulary(None, self.base_size)))
         # The trainer starts threads and ignores Ctrl-C, so it gets a process of its own.
         fit = partial(fit_merges, songs, size, base_size=self.base_size)
@@ -106,7 +183,7 @@ class Tokens(Kind):
         return content
 
     def _warm_up(self) -> None:
-        if self.context or self.expression or self.references != KINDS:
+        if self.context or self.controls or self.expression or self.references != KINDS:
             from corpus.export.windows import warm_up
 
             warm_up(self.expression)
@@ -116,25 +193,44 @@ class Tokens(Kind):
         if self.expression:
             from corpus.convert import read_music
 
-            for _, source in stream_sources(batch.database, batch.song_ids):
-                yield self._encode(read_music(source, expression=True), vocabulary)
+            for song_id, source in stream_sources(batch.database, batch.song_ids):
+                music = read_music(source, expression=True)
+                yield self._described(music, batch.facts[song_id], vocabulary)
             return
         for song, stored in stored_ids(batch):
-            is_stored = song.tokenizer_settings == ",".join(self.references)
+            is_stored = song.tokenizer_settings == ",".join(self.references) and not self.controls
             if is_stored and (not self.context or len(stored) <= self.context):
                 yield [_whole(vocabulary.merge(stored), song.measure_count, song.channel_count)]
             else:
                 from corpus.tokenizer.decoder import decode_music
 
-                yield self._encode(decode_music(stored), vocabulary)
+                yield self._described(decode_music(stored), batch.facts[song.id], vocabulary)
+
+    def _described(self, music: "Music", facts: SongFacts, vocabulary: Vocabulary) -> list[Window]:
+        """Its windows, each with its controls in front."""
+        windows, controls = (
+            self._encode(music, vocabulary),
+            Controls(self.controls, vocabulary.labels),
+        )
+        for place, window in enumerate(windows if self.controls else []):
+            first = window.first_measure
+            words = controls.of_row(
+                Passage(facts, music.score, first, first + window.measure_count)
+            )
+            ids = np.append(np.array([*map(vocabulary.id_of, words)], np.uint16), window.ids)
+            windows[place] = window._replace(ids=ids)
+        return windows
 
     def _encode(self, music: "Music", vocabulary: Vocabulary) -> list[Window]:
         from corpus.export.windows import Cutter
         from corpus.tokenizer.encoder import encode_music
 
-        if self.context:
-            cutter = Cutter(self.context, self.overlap, self.references, vocabulary)
-            return list(cutter.windows(music))
+        if self.room:
+            cut = list(Cutter(self.room, self.overlap, self.references, vocabulary).windows(music))
+            return [
+                w._replace(ids=with_ends(w.ids, w is cut[0], w is cut[-1], vocabulary.id_of))
+                for w in cut
+            ]
         ids = vocabulary.merge(encode_music(music, self.references))
         return [_whole(ids, music.score.measure_count, music.score.channel_count)]
 

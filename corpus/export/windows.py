@@ -39,7 +39,7 @@ class Cutter:
     vocabulary: Vocabulary
 
     def windows(self, music: Music) -> Iterator[Window]:
-        """In order. Every note is in a window, and every window has a note."""
+        """In order, each from `start` to `end`. Every note is in one, and each has a note."""
         score = music.score
         notes_before: list[int] = score.cell_starts[:: score.channel_count].tolist()
         reach = self.context * _FIRST_NOTES_PER_ID * (2 if self.vocabulary.has_merges else 1)
