@@ -38,6 +38,7 @@ def test_the_manifest_has_the_checksum_of_every_file(small, out):
     small.export(out, bpe=v.ONSET_SIZE + 20, where="tempo>=82")
     files = files_of(out)
     manifest = json.loads(files.pop("manifest.json"))
+    del files["README.md"]  # which is the user's to edit
     listed = manifest["files"]
     for split in manifest["splits"].values():
         listed |= split["files"]
