@@ -1,0 +1,1 @@
+from corpus.sampling.grammar import Grammar as Grammar
