@@ -1,4 +1,4 @@
-FROM python:3.11-slim-bookworm
+FROM python:3.15-slim
 
 COPY . /src
 RUN pip install --no-cache-dir "/src[flower]" \

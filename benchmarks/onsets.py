@@ -22,7 +22,7 @@ def open_midi(source: bytes) -> mido.MidiFile | None:
     """None if mido refuses it, or does not lay its tracks side by side in quarter notes."""
     try:
         file = mido.MidiFile(file=io.BytesIO(source))
-    except (OSError, EOFError, ValueError, IndexError, KeyError, mido.KeySignatureError):
+    except OSError, EOFError, ValueError, IndexError, KeyError, mido.KeySignatureError:
         return None
     return file if file.type != 2 and file.ticks_per_beat > 0 else None
 

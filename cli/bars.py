@@ -1,7 +1,5 @@
 """Statistics in a terminal: shares as percentages, and a bar beside each row."""
 
-from __future__ import annotations
-
 import sys
 from typing import TYPE_CHECKING, Any
 
@@ -29,7 +27,7 @@ def print_figures(rows: Rows, bar_column: str | None, output_format: str) -> Non
         for row in values:
             row.insert(place + 1, _bar((row[place] or 0) / longest))
         names.insert(place + 1, "")
-    print_rows(names, ([*map(_percent, names, row)] for row in values), output_format)
+    print_rows(names, ([*map(_percent, names, row, strict=True)] for row in values), output_format)
 
 
 def _percent(column: str, value: Any) -> Any:

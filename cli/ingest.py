@@ -1,7 +1,5 @@
 """`corpus ingest`, and the two commands that ingest stored files again."""
 
-from __future__ import annotations
-
 import time
 from typing import TYPE_CHECKING
 

@@ -60,7 +60,7 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except (BrokenPipeError, click.ClickException, click.Abort, click.exceptions.Exit):
+        except BrokenPipeError, click.ClickException, click.Abort, click.exceptions.Exit:
             raise  # on a broken pipe click ends quietly, as `| head` expects
         except Exception as error:
             if line := _explain(error):

@@ -62,7 +62,7 @@ def _json_lines(
     ]
     opening = "[\n"
     for row in chain(sample, rest):
-        record = dict(zip(columns, map(_json_value, row, hashes), strict=True))
+        record = dict(zip(columns, map(_json_value, row, hashes, strict=True), strict=True))
         yield opening + _JSON.encode(record)
         opening = ",\n"
     yield "\n]\n" if sample else "[]\n"

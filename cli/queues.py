@@ -1,7 +1,5 @@
 """`corpus queues`."""
 
-from __future__ import annotations
-
 import json
 import sys
 import time

@@ -1,7 +1,5 @@
 """`corpus search`."""
 
-from __future__ import annotations
-
 import os
 import re
 from pathlib import Path

@@ -1,7 +1,5 @@
 """`corpus show`."""
 
-from __future__ import annotations
-
 import re
 import shutil
 import textwrap

@@ -1,7 +1,5 @@
 """`corpus stats` and `corpus patterns`."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 import click

@@ -66,7 +66,7 @@ class TerminalProgress(Progress):
             self._bar = None
 
 
-def _new_bar() -> "rich.progress.Progress":
+def _new_bar() -> rich.progress.Progress:
     from rich import progress
     from rich.console import Console
 

@@ -1,7 +1,5 @@
 """`corpus verify`."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 import click

@@ -1,7 +1,5 @@
 """The Corpus class. Methods import what they need when called, to keep commands quick to start."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property

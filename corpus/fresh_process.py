@@ -13,12 +13,10 @@ import threading
 from collections.abc import Callable, Iterator, MappingView
 from contextlib import suppress
 from functools import wraps
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from corpus.errors import CorpusError
 from corpus.progress import Progress
-
-Method = TypeVar("Method", bound=Callable[..., Any])
 
 # It finds modules where we do, and takes the module that we have for sqlite3.
 _START = """
@@ -29,7 +27,7 @@ importlib.import_module("corpus.fresh_process").serve(int(channel), int(lifeline
 """
 
 
-def forks(method: Method) -> Method:
+def forks[Method: Callable[..., Any]](method: Method) -> Method:
     """For each method of `Corpus` that may start workers. Its arguments and result must pickle."""
 
     @wraps(method)
@@ -67,7 +65,7 @@ def _call_elsewhere(call: object, progress: Progress) -> Any:
             ours.send_bytes(request.getvalue())
             while (message := ours.recv())[0] in ("say", "update"):
                 getattr(progress, message[0])(*message[1:])
-        except (EOFError, ConnectionError):
+        except EOFError, ConnectionError:
             return survived(Death.of(child.wait()))
         except BaseException:
             child.send_signal(signal.SIGINT)

@@ -4,7 +4,6 @@ import signal
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache, partial
-from typing import TypeVar
 
 from corpus.arrays import Ids
 from corpus.errors import CorpusError
@@ -15,9 +14,6 @@ from corpus.store.text import storable
 from corpus.tokenizer import ir_table
 from corpus.tokenizer.encoder import compiling_encoder, encode
 from corpus.tokenizer.model import KINDS
-
-Input = TypeVar("Input")
-Output = TypeVar("Output")
 
 CPU_SECONDS_PER_STEP = 20
 _ROOM_BYTES = 256 * 2**20  # a file of a million notes takes 150 MiB
@@ -53,12 +49,12 @@ def check_machine() -> None:
     encode(transcribe(read_midi(sample())).score)
 
 
-def _drained(values: dict[int, Input]) -> Iterator[tuple[int, Input]]:
+def _drained[Input](values: dict[int, Input]) -> Iterator[tuple[int, Input]]:
     """Each is freed once used, so that the next one works in memory that is still cached."""
     return ((id_, values.pop(id_)) for id_ in list(values))
 
 
-def _step(
+def _step[Input, Output](
     function: Callable[[Input], Output],
     inputs: Iterable[tuple[int, Input]],
     reasons: dict[int, Song | str],
@@ -70,7 +66,7 @@ def _step(
                 outputs[source_id] = function(value)
             except CorpusError as error:
                 reasons[source_id] = str(error)
-            except (MemoryError, OSError):
+            except MemoryError, OSError:
                 raise  # more likely the machine's trouble than the file's
             except Exception as error:
                 if not is_checked:

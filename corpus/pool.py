@@ -8,13 +8,10 @@ import traceback
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from multiprocessing.connection import Connection, Pipe, wait
-from typing import Any, Generic, NamedTuple, NoReturn, Self, TypeVar
+from typing import Any, NamedTuple, NoReturn, Self
 
 from corpus.cores import core_count
 from corpus.errors import CorpusError
-
-Task = TypeVar("Task")
-Result = TypeVar("Result")
 
 LIFELINE = "corpus-lifeline"  # the name of a thread that only waits, and so holds no lock
 _STOP_SIGNALS = (signal.SIGTERM, signal.SIGHUP)
@@ -35,7 +32,7 @@ class _Worker(NamedTuple):
     lifeline: Connection
 
 
-class Pool(Generic[Task, Result]):
+class Pool[Task, Result]:
     """Workers are forked as tasks need them, so the function may be any closure.
 
     They die with the pool or with this process. An exception in one is raised here.
@@ -79,7 +76,7 @@ class Pool(Generic[Task, Result]):
     def _receive(self, pipe: Connection) -> Result | Death:
         try:
             result: Result = pipe.recv()
-        except (EOFError, OSError):
+        except EOFError, OSError:
             return Death.of(self._stop(pipe))
         if isinstance(result, BaseException):
             raise result
@@ -111,7 +108,7 @@ class Pool(Generic[Task, Result]):
             return 1
 
 
-def parallel_map(
+def parallel_map[Task, Result](
     function: Callable[[Task], Result],
     tasks: Iterable[Task],
     jobs: int | None = None,
@@ -136,7 +133,7 @@ def parallel_map(
                 return
 
 
-def survived(result: Result | Death) -> Result:
+def survived[Result](result: Result | Death) -> Result:
     if isinstance(result, Death):
         raise CorpusError(
             f"a worker process died ({result.cause}); "

@@ -3,7 +3,6 @@ import io
 import mido
 import pretty_midi
 import pytest
-import symusic
 
 import corpus
 from corpus.convert import read_score
@@ -21,14 +20,18 @@ class Trickle(io.RawIOBase):
         return self.data.read(min(size, 100))
 
 
+def symusic():
+    return pytest.importorskip("symusic", reason="it has no build for Python 3.15")
+
+
 FORMS = {
     "bytearray": bytearray,
     "file": io.BytesIO,
     "stream": Trickle,
     "mido": lambda data: mido.MidiFile(file=io.BytesIO(data)),
     "pretty_midi": lambda data: pretty_midi.PrettyMIDI(io.BytesIO(data)),
-    "symusic": symusic.Score.from_midi,
-    "symusic in seconds": lambda data: symusic.Score.from_midi(data, "second"),
+    "symusic": lambda data: symusic().Score.from_midi(data),
+    "symusic in seconds": lambda data: symusic().Score.from_midi(data, "second"),
 }
 
 

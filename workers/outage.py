@@ -3,16 +3,13 @@
 import math
 import time
 from collections.abc import Callable
-from typing import TypeVar
 
 from corpus.store.database import DatabaseError
-
-Result = TypeVar("Result")
 
 _PAUSE_SECONDS = 0.5
 
 
-def outlast(
+def outlast[Result](
     function: Callable[[], Result], say: Callable[[str], None], seconds: float = math.inf
 ) -> Result:
     """Call a function until the database lets it succeed, or has been failing for so long."""

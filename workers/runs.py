@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import TypeVar
 
 from sqlalchemy import Connection, delete, exists, func, or_, select, update
 
@@ -27,8 +26,6 @@ from corpus.workers.ledger import OPEN, TOKENIZING
 from corpus.workers.outage import outlast
 from corpus.workers.schedule import advance
 from corpus.workers.status import broker_error, queue_states, stage_progress, task_failures
-
-Result = TypeVar("Result")
 
 _POLL_SECONDS = 0.25
 _OUTAGE_SECONDS = 300
@@ -148,7 +145,7 @@ class Run:
                 total.update(tally)
         return +total
 
-    def _outlast(self, function: Callable[[], Result]) -> Result:
+    def _outlast[Result](self, function: Callable[[], Result]) -> Result:
         return outlast(function, self._progress.say, _OUTAGE_SECONDS)
 
 

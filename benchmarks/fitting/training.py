@@ -2,13 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import click
 import torch
-
-Model = TypeVar("Model", bound=torch.nn.Module)
-Example = TypeVar("Example")
 
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 _WARM_UP_STEPS = 100
@@ -23,7 +20,7 @@ class Schedule(NamedTuple):
     seed: int = 0
 
 
-def train(
+def train[Model: torch.nn.Module, Example](
     make_model: Callable[[], Model],
     examples: Sequence[Example],
     loss_of: Callable[[Model, list[Example]], torch.Tensor],

@@ -25,7 +25,7 @@ class Reference(NamedTuple):
         """What it copies: "pattern", "harmony", one drum, or None for whole cells."""
         return self.kind if self.kind in ("pattern", "harmony") else self.drum
 
-    def source_of(self, measure: int, channel: int) -> "Place":
+    def source_of(self, measure: int, channel: int) -> Place:
         """The cell that it copies into one of its own."""
         source_channel = channel if self.source_channel is None else self.source_channel
         return self.source_measure + measure - self.measure, source_channel

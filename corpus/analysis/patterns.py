@@ -42,7 +42,7 @@ _RANKINGS = {
 _ENTRY = np.dtype([(name, np.int64) for name in ("id", *_COUNTS, "size")])
 Entries = np.ndarray
 # Entries, each time with a song count that no later one exceeds.
-Candidates = Generator[tuple[Entries, int], None, None]
+Candidates = Generator[tuple[Entries, int]]
 # A few songs among many are quicker to decode than to find in the postings.
 _FEW_SONGS, _MANY_SONGS = 500, 10_000
 

@@ -100,7 +100,11 @@ def _sums(database: Database, song_filter: SongFilter, *tallies: t.Tally) -> lis
 
 
 def _by_role(counts: Longs, sizes: Longs) -> Row:
-    return int(counts.sum()), share(counts.sum(), sizes.sum()), *map(share, counts, sizes)
+    return (
+        int(counts.sum()),
+        share(counts.sum(), sizes.sum()),
+        *map(share, counts, sizes, strict=True),
+    )
 
 
 def _of_roles(counts: Longs, sizes: Longs, labels: Mapping[int, object]) -> list[Row]:

@@ -125,7 +125,7 @@ def _song_problems(song: Song, row: dict[str, Any], tokens: list[Any]) -> Iterat
             yield "its tokens do not decode to its source's onsets"
         elif not np.array_equal(ids, song.encoding.ids):
             yield "its tokens are not the encoder's"
-    except (CorpusError, IndexError, ValueError):
+    except CorpusError, IndexError, ValueError:
         yield "its tokens are missing or do not decode"
 
 

@@ -74,7 +74,7 @@ class Vocabulary:
             return cls(file.read_bytes(), manifest=manifest, labels=labels)
         except FileNotFoundError:
             raise CorpusError(f"there is no {file}; give an export's folder") from None
-        except (ValueError, LookupError, TypeError):
+        except ValueError, LookupError, TypeError:
             raise CorpusError(
                 f"{file} is not a {TOKENIZER} of this version of corpus; give an export's folder"
             ) from None
@@ -137,7 +137,7 @@ class Vocabulary:
 
     def grammar(
         self, *, musical: bool = True, ranges: Mapping[str, tuple[int, int]] | None = None
-    ) -> "Grammar":
+    ) -> Grammar:
         """Follows one new sequence of these ids, for constrained sampling.
 
         If `musical`, it keeps to the roles' `ranges` and to the words that the export used.

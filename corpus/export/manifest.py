@@ -57,7 +57,7 @@ class Manifest:
                 raise ValueError
             splits = {name: Split(**split) for name, split in content.pop("splits").items()}
             return cls(**content, splits=splits)
-        except (ValueError, LookupError, TypeError, AttributeError):
+        except ValueError, LookupError, TypeError, AttributeError:
             raise CorpusError(f"{path} is not an export's manifest; use another folder") from None
 
     def split(self, name: str) -> Split:
@@ -77,7 +77,7 @@ class Manifest:
     def to_bytes(self) -> bytes:
         return json.dumps({"format": _FORMAT} | asdict(self), indent=2).encode() + b"\n"
 
-    def differences(self, other: "Manifest") -> list[str]:
+    def differences(self, other: Manifest) -> list[str]:
         """What would make the other's rows unlike ours."""
         if self.kind != other.kind:
             return [f"kind {self.kind}, not {other.kind}"]

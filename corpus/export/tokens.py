@@ -206,7 +206,7 @@ class Tokens(Kind):
 
                 yield self._described(decode_music(stored), batch.facts[song.id], vocabulary)
 
-    def _described(self, music: "Music", facts: SongFacts, vocabulary: Vocabulary) -> list[Window]:
+    def _described(self, music: Music, facts: SongFacts, vocabulary: Vocabulary) -> list[Window]:
         """Its windows, each with its controls in front."""
         windows, controls = (
             self._encode(music, vocabulary),
@@ -221,7 +221,7 @@ class Tokens(Kind):
             windows[place] = window._replace(ids=ids)
         return windows
 
-    def _encode(self, music: "Music", vocabulary: Vocabulary) -> list[Window]:
+    def _encode(self, music: Music, vocabulary: Vocabulary) -> list[Window]:
         from corpus.export.windows import Cutter
         from corpus.tokenizer.encoder import encode_music
 

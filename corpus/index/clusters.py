@@ -24,7 +24,7 @@ class Links(NamedTuple):
     seconds: Ints
     strengths: Ints
 
-    def ranked(self) -> "Links":
+    def ranked(self) -> Links:
         """The strongest first, and each pair once."""
         low = np.minimum(self.firsts, self.seconds).astype(np.int64)
         high = np.maximum(self.firsts, self.seconds)

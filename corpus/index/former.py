@@ -66,7 +66,7 @@ def _shingles(rows: Sequence[Any]) -> dict[int, bytes]:
     return {row.song_id: b"" for row in rows} | dict(python_rows([*made.values()]))
 
 
-def _scores(rows: Sequence[Any]) -> dict[int, "Score"]:
+def _scores(rows: Sequence[Any]) -> dict[int, Score]:
     """From the source, as a copy that arrives today would be read, or else from the last tokens."""
     from corpus.pipeline import tokenize_sources
     from corpus.store.song_rows import Song

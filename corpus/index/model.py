@@ -2,13 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple, cast
 
 from corpus.midi.model import Performance
 from corpus.score.model import Score, Transcription
 from corpus.tokenizer.model import Encoding
-
-Result = TypeVar("Result")
 
 
 class Source(NamedTuple):
@@ -31,7 +29,7 @@ class EncodedSong:
         assert self._source, "only a product that says `reads_source` gets it"
         return self._source
 
-    def once(self, analyse: "Callable[[EncodedSong], Result]") -> Result:
+    def once[Result](self, analyse: Callable[[EncodedSong], Result]) -> Result:
         """`analyse(self)`, worked out once for all the products that ask."""
         if analyse not in self._results:
             self._results[analyse] = analyse(self)

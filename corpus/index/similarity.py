@@ -29,7 +29,7 @@ class ShingleSets(NamedTuple):
     starts: Longs
 
     @classmethod
-    def from_blobs(cls, blobs: Collection[bytes]) -> "ShingleSets":
+    def from_blobs(cls, blobs: Collection[bytes]) -> ShingleSets:
         shingles = np.frombuffer(bytearray().join(blobs), "<u4")
         return cls(shingles, np.cumsum([0, *map(len, blobs)]) // shingles.itemsize)
 

@@ -23,7 +23,7 @@ class Shares(NamedTuple):
     test: float = 0.05
 
     @classmethod
-    def parse(cls, shares: str | Sequence[float]) -> "Shares":
+    def parse(cls, shares: str | Sequence[float]) -> Shares:
         """From three numbers in any scale, or text such as "80/10/10"."""
         parts = re.split(r"[\s/,:%]+", shares.strip(" %")) if isinstance(shares, str) else shares
         try:

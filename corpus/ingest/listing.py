@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, select
 
@@ -20,7 +20,6 @@ from corpus.store.schema import paths, sources
 from corpus.store.text import storable
 
 Headings = dict[str, tuple[str, ...]]  # each column's spellings, the best first
-Content = TypeVar("Content")
 
 _FILE_HEADINGS: Headings = {
     "md5": ("md5", "md5sum", "md5hash", "hash", "checksum"),
@@ -40,7 +39,7 @@ class MatchReport(NamedTuple):
         return ", ".join(f"{count:,} {name}" for name, count in self._asdict().items())
 
 
-def read_listing(file: Location, parse: Callable[[str], Content]) -> Content:
+def read_listing[Content](file: Location, parse: Callable[[str], Content]) -> Content:
     from ftfy import guess_bytes
 
     try:

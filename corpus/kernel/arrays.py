@@ -1,14 +1,12 @@
 """Array functions for kernels. They compile in a fraction of the time that NumPy's take."""
 
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from corpus.arrays import Ints, Longs
 from corpus.kernel import allocating, subkernel
-
-Scalar = TypeVar("Scalar", bound=np.generic)
 
 
 @subkernel
@@ -19,7 +17,7 @@ def fill(array: Any, value: int) -> None:
 
 
 @allocating
-def zeros(shape: int | tuple[int, ...], dtype: type[Scalar]) -> NDArray[Scalar]:
+def zeros[Scalar: np.generic](shape: int | tuple[int, ...], dtype: type[Scalar]) -> NDArray[Scalar]:
     array = np.empty(shape, dtype)
     fill(array, 0)
     return array

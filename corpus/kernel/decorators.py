@@ -6,14 +6,12 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from numba.extending import register_jitable
 
 from corpus.kernel.cache import announce_compiling, cache_folder
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 _NEWEST_TRIED_NUMBA = (0, 68)
 
@@ -34,12 +32,12 @@ _SETTINGS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 _PART = _SETTINGS | ({"pipeline_class": _SHORTCUTS.PartCompiler} if _SHORTCUTS else {})
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function on first use, and keep the machine code on disk."""
     return _compile(function)
 
 
-def lean_kernel(function: Function) -> Function:
+def lean_kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """A kernel that allocates and returns no array, so it need not count references to any.
 
     That counting otherwise dominates small functions that take a tuple of arrays.
@@ -47,12 +45,12 @@ def lean_kernel(function: Function) -> Function:
     return _compile(function, _nrt=False)
 
 
-def subkernel(function: Function) -> Function:
+def subkernel[Function: Callable[..., Any]](function: Function) -> Function:
     """A lean kernel that only other kernels call. It is the quickest kind to compile."""
     return cast(Function, register_jitable(_nrt=False, forceinline=True, **_PART)(function))
 
 
-def allocating(function: Function) -> Function:
+def allocating[Function: Callable[..., Any]](function: Function) -> Function:
     """A part of a kernel that allocates arrays. It leaves the loops over them to subkernels.
 
     Joining such parts in one kernel spares a song some hundred calls to NumPy.
@@ -60,7 +58,7 @@ def allocating(function: Function) -> Function:
     return cast(Function, register_jitable(**_PART)(function))
 
 
-def _compile(function: Function, **options: bool) -> Function:
+def _compile[Function: Callable[..., Any]](function: Function, **options: bool) -> Function:
     dispatcher: Any = numba.njit(nogil=True, **_SETTINGS, **options)(function)
     if folder := cache_folder(Path(inspect.getfile(function)).parent):
         users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)

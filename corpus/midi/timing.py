@@ -101,7 +101,7 @@ def from_frames(performance: Performance, ticks_per_second: float) -> Performanc
     texts = (marker.text for marker in performance.markers)
     return performance._replace(
         voicing=voicing,
-        markers=tuple(map(Marker, marked.tolist(), texts)),
+        markers=tuple(map(Marker, marked.tolist(), texts, strict=True)),
         ticks_per_quarter=ticks_per_quarter,
         notes=Notes(notes.part_starts, onsets, notes.pitches, notes.velocities, durations),
         tempos=Tempos(tempo_ticks, tempos.microseconds_per_quarter[kept_tempos]),

@@ -4,7 +4,7 @@ Pitches are relative, so without this a sampled line drifts over the whole keybo
 """
 
 from collections.abc import Mapping
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from corpus.tokenizer.ranges import NONE, Range
 from corpus.tokenizer.runs import close_cells
 from corpus.tokenizer.state import HARMONY_RUNS, NOTE_RUNS, Song, State
 
-Compass: TypeAlias = Any
+type Compass = Any
 COMPASS = np.dtype(
     [
         ("role_ranges", np.int64, (len(ROLES), 2)),

@@ -3,7 +3,7 @@
 `states` is a stack. Each level of the walk has a slot in it, and may overwrite all above.
 """
 
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,7 +22,7 @@ from corpus.tokenizer.spelling import read_id, split_word
 from corpus.tokenizer.state import STATE, Song
 from corpus.tokenizer.vocabulary import Group
 
-Level: TypeAlias = Any
+type Level = Any
 _LEVEL = np.dtype(
     [
         (name, np.int64)

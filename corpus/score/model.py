@@ -58,14 +58,14 @@ class Score(NamedTuple):
         """The measure that holds each of these distances from the start, or the nearest one."""
         return np.maximum(np.searchsorted(self.measure_starts(), times, "right") - 1, 0)
 
-    def onsets(self) -> "Onsets":
+    def onsets(self) -> Onsets:
         cells = np.repeat(
             np.arange(len(self.cell_starts) - 1, dtype=np.int32), np.diff(self.cell_starts)
         )
         measures, channels = np.divmod(cells, self.channel_count)
         return Onsets(measures, channels, self.steps, self.pitches)
 
-    def same_as(self, other: "Score") -> bool:
+    def same_as(self, other: Score) -> bool:
         return all(np.array_equal(getattr(self, f), getattr(other, f)) for f in self._fields)
 
 

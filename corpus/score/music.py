@@ -16,7 +16,7 @@ class Music(NamedTuple):
 
     def excerpt(
         self, start: int, stop: int, channels: Sequence[int] | Ints | None = None
-    ) -> tuple["Music", Ints]:
+    ) -> tuple[Music, Ints]:
         """As `excerpt` of the score. It begins with the tempo and programs that are in force."""
         score = self.score
         part, kept = excerpt(score, start, stop, channels)
@@ -30,7 +30,7 @@ class Music(NamedTuple):
             onsets = onsets[np.isin(owners, kept)]
         return self.as_part(part, onsets, kept, int(score.measure_steps[:start].sum())), kept
 
-    def as_part(self, part: Score, onsets: Longs, channels: Ints, time: int) -> "Music":
+    def as_part(self, part: Score, onsets: Longs, channels: Ints, time: int) -> Music:
         """A score made of these onsets and channels, from this step on, played as they are here."""
         whole = self.expression
         if whole is None:

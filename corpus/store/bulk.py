@@ -1,7 +1,7 @@
 """Many rows at once: multi-row VALUES on SQLite, COPY on PostgreSQL."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,7 +20,6 @@ from corpus.arrays import Strings
 from corpus.store.database import driver
 
 Columns = Mapping[str, NDArray[Any] | Strings | Sequence[Any]]
-Item = TypeVar("Item")
 
 _VALUES_PER_STATEMENT = 640
 _STATEMENTS_PER_BLOCK = 32
@@ -57,7 +56,7 @@ def as_columns(rows: Sequence[Mapping[str, Any]]) -> Columns:
     return {name: [row[name] for row in rows] for name in rows[0]} if rows else {}
 
 
-def chunks(items: Sequence[Item], size: int = _VALUES_PER_LOOKUP) -> Iterator[Sequence[Item]]:
+def chunks[Item](items: Sequence[Item], size: int = _VALUES_PER_LOOKUP) -> Iterator[Sequence[Item]]:
     """Slices, by default of a size that fits an IN list."""
     return (items[start : start + size] for start in range(0, len(items), size))
 

@@ -123,7 +123,7 @@ def _parse(location: str) -> URL:
         return URL.create("sqlite", database=str(Path(location).expanduser().absolute()))
     try:
         url = make_url(location)
-    except (ArgumentError, ValueError):
+    except ArgumentError, ValueError:
         url = None
     if url and url.get_backend_name() == "sqlite" and url.database:
         return _parse(url.database)

@@ -47,7 +47,7 @@ class SongFilter:
     conditions: tuple[str, ...] = ()
 
     @classmethod
-    def parse(cls, where: "Where" = None, split: str | None = None) -> "SongFilter":
+    def parse(cls, where: Where = None, split: str | None = None) -> SongFilter:
         """From text such as "pop, tempo>=100", several such texts, or another filter."""
         if isinstance(where, SongFilter):
             conditions = list(where.conditions)

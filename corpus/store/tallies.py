@@ -43,7 +43,7 @@ class Tally(NamedTuple):
     def columns(self) -> list[str]:
         return COLUMNS[self.start : self.start + prod(self.shape)]
 
-    def row(self, number: int) -> "Tally":
+    def row(self, number: int) -> Tally:
         return Tally(self.start + number * self.shape[1], self.shape[1:])
 
 

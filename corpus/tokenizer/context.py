@@ -3,7 +3,7 @@
 A channel or drum lane is due in the measure after its last written cell, or after its run.
 """
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from corpus.tokenizer.model import ABSENT
 from corpus.tokenizer.spelling import word
 from corpus.tokenizer.vocabulary import Group
 
-Context: TypeAlias = Any
+type Context = Any
 
 CONTEXT = np.dtype(
     [

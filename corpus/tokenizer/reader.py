@@ -39,7 +39,7 @@ class Reader:
         self.songs = np.empty(1, SONG)
         self.songs["cell_starts"][0, 0] = 0
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> "Reader":
+    def __deepcopy__(self, memo: dict[int, Any]) -> Reader:
         """Of the song, which has room for the largest, only what is in use."""
         twin, state = Reader(), self.state
         twin.states[:] = self.states
@@ -60,7 +60,9 @@ class Reader:
 
     def set_frame(self, score: Score) -> None:
         """Before the first `bar`: the song must have as many measures, of the same meters."""
-        meters = list(map(meter_value, score.numerators.tolist(), score.denominators.tolist()))
+        meters = list(
+            map(meter_value, score.numerators.tolist(), score.denominators.tolist(), strict=True)
+        )
         self.state["frame"] = len(meters)
         self.songs["frame_meters"][0, : len(meters)] = meters
         self.songs["frame_steps"][0, : len(meters)] = score.measure_steps

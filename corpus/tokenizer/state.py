@@ -3,7 +3,7 @@
 `Song` only ever grows at its ends, so restoring a copy of the small `State` undoes any tokens.
 """
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -11,8 +11,8 @@ from corpus.limits import MAX_CHANNELS, MAX_MEASURES, MAX_NOTES
 from corpus.score.model import MAX_MEASURE_STEPS, PITCH_COUNT
 from corpus.tokenizer.context import CONTEXT
 
-State: TypeAlias = Any
-Song: TypeAlias = Any
+type State = Any
+type Song = Any
 
 # Each channel can have one open run of each layer, and each drum lane one too.
 NOTE_RUNS, PATTERN_RUNS, HARMONY_RUNS, LANE_RUNS = range(0, 4 * MAX_CHANNELS, MAX_CHANNELS)

@@ -6,7 +6,7 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from sqlalchemy import Text, cast, func, select
 
@@ -16,10 +16,8 @@ from corpus.store.database import Database, driver
 _PATIENCE_SECONDS = 0.15
 _ANSWERS_KEPT = 256
 
-T = TypeVar("T")
 
-
-class Answer(NamedTuple, Generic[T]):
+class Answer[T](NamedTuple):
     value: T | None  # None while the index is stale
     as_of: datetime | None = None  # given if the database has changed since
 
@@ -48,7 +46,7 @@ class Memo:
         self._lock = threading.Lock()
         self._pool = ThreadPoolExecutor(4)
 
-    def get(self, function: Callable[..., T], *arguments: Hashable) -> Answer[T]:
+    def get[T](self, function: Callable[..., T], *arguments: Hashable) -> Answer[T]:
         """What `function(database, *arguments)` returns."""
         with self._lock:
             state, entry = self._state(), self._entry((function, arguments))
@@ -71,7 +69,7 @@ class Memo:
         if self._watcher:
             self._watcher.close()
 
-    def _call(self, function: Callable[..., T], arguments: tuple[Hashable, ...]) -> T | None:
+    def _call[T](self, function: Callable[..., T], arguments: tuple[Hashable, ...]) -> T | None:
         try:
             return function(self._database, *arguments)
         except StaleIndex:

@@ -103,7 +103,7 @@ def test_the_drums_of_several_tracks_keep_their_own_velocities():
 def test_real_songs_come_back_within_the_tolerances(real_files):
     sources = [path.read_bytes() for path in real_files[::5]]
     decoded = [corpus.decode(corpus.tokenize(each, expression=True)).to_midi() for each in sources]
-    counts = [each for each in map(compare, sources, decoded) if each]
+    counts = [each for each in map(compare, sources, decoded, strict=True) if each]
     for right, among in ("velocity", "notes"), ("program", "notes"), ("length", "unpedalled"):
         assert np.sum([c[right] for c in counts]) > 0.98 * np.sum([c[among] for c in counts])
     assert len(counts) > 5 and all(each["timing"] for each in counts)
