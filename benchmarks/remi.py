@@ -1,4 +1,4 @@
-"""The MidiTok tokenizer that keeps what ours keeps: onsets, and no durations or velocities."""
+"""The MidiTok tokenizers that we compare with."""
 
 from typing import Any
 
@@ -6,7 +6,10 @@ from miditok import REMI, TokenizerConfig
 
 
 def onsets_only_remi(programs: bool = True) -> Any:
-    """It is shortest with programs, and after BPE without, where each track is a sequence."""
+    """What our plain tokens keep.
+
+    It is shortest with programs, and after BPE without, where each track is a sequence.
+    """
     config = TokenizerConfig(
         use_time_signatures=True,
         use_velocities=False,
@@ -15,5 +18,18 @@ def onsets_only_remi(programs: bool = True) -> Any:
         beat_res={(0, 12): 12},
         use_programs=programs,
         program_changes=programs,
+    )
+    return REMI(config)
+
+
+def default_remi() -> Any:
+    """Velocities and durations, with a sequence for each track."""
+    return REMI()
+
+
+def shortest_expressive_remi(programs: bool = True) -> Any:
+    """With tempos and meters too, as our tokens with expression have them."""
+    config = TokenizerConfig(
+        use_time_signatures=True, use_tempos=True, use_programs=programs, program_changes=programs
     )
     return REMI(config)

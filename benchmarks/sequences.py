@@ -14,7 +14,7 @@ from typing import Any
 
 from symusic import Score
 
-from benchmarks.remi import onsets_only_remi
+from benchmarks.remi import default_remi, onsets_only_remi, shortest_expressive_remi
 from corpus import Corpus
 from corpus.pool import parallel_map
 from corpus.store.bulk import chunks
@@ -49,8 +49,7 @@ def theirs(remi: Any, files: list[File]) -> float:
     return sum(ids) / sum(notes)
 
 
-def theirs_after_bpe(train: list[File], test: list[File]) -> float:
-    remi = onsets_only_remi(programs=False)
+def theirs_after_bpe(remi: Any, train: list[File], test: list[File]) -> float:
     remi.train(_BPE_SIZE, files_paths=[path for path, _ in train[:_REMI_TRAIN_SONGS]])
     ids, notes = zip(*sizes(remi, test), strict=True)
     return sum(ids) / sum(notes)
@@ -58,7 +57,7 @@ def theirs_after_bpe(train: list[File], test: list[File]) -> float:
 
 def report(name: str, our_figure: float, their_figure: float) -> None:
     ratio = our_figure / their_figure
-    print(f"{name:28}{our_figure:8.3f}{their_figure:8.3f}{ratio:8.2f}", flush=True)
+    print(f"{name:40}{our_figure:8.3f}{their_figure:8.3f}{ratio:8.2f}", flush=True)
 
 
 def main() -> None:
@@ -67,14 +66,20 @@ def main() -> None:
     folder = parser.parse_args().folder
     with tempfile.TemporaryDirectory() as name, Corpus(Path(name, "corpus.db")) as corpus:
         corpus.ingest(folder)
-        remi = theirs(onsets_only_remi(), files_of(corpus, "'train', 'validation', 'test'"))
-        print(f"{'ids per note':28}{'corpus':>8}{'REMI':>8}{'ratio':>8}")
-        for context in (None, 2_048, 512):
-            figure = ours(corpus, Path(name, str(context)), context=context)
-            report(f"context {context:,}" if context else "whole songs", figure, remi)
-        figure = ours(corpus, Path(name, "bpe"), split="test", bpe=_BPE_SIZE)
-        remi = theirs_after_bpe(files_of(corpus, "'train'"), files_of(corpus, "'test'"))
-        report(f"test songs after BPE {_BPE_SIZE:,}", figure, remi)
+        train, test = files_of(corpus, "'train'"), files_of(corpus, "'test'")
+        every = files_of(corpus, "'train', 'validation', 'test'")
+        print(f"{'ids per note':40}{'corpus':>8}{'REMI':>8}{'ratio':>8}")
+        for expression, make in (False, onsets_only_remi), (True, shortest_expressive_remi):
+            remi, kind = theirs(make(), every), "expression" if expression else "onsets"
+            for context in (None, 2_048, 512):
+                out = Path(name, f"{kind}-{context}")
+                figure = ours(corpus, out, context=context, expression=expression)
+                report(f"{kind}, {context or 'whole songs'}", figure, remi)
+            out = Path(name, f"{kind}-bpe")
+            figure = ours(corpus, out, split="test", bpe=_BPE_SIZE, expression=expression)
+            remi = theirs_after_bpe(make(programs=False), train, test)
+            report(f"{kind}, test songs after BPE {_BPE_SIZE:,}", figure, remi)
+        print(f"REMI with MidiTok's default settings: {theirs(default_remi(), every):.3f}")
 
 
 if __name__ == "__main__":

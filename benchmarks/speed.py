@@ -7,30 +7,30 @@ import tempfile
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 
 import corpus
 from benchmarks.commands import Run, midi_files, run_corpus, time_queries
-from benchmarks.remi import onsets_only_remi
+from benchmarks.remi import default_remi, onsets_only_remi
 
 _SINGLE_FILES = 200
 
 
-_remi = cache(onsets_only_remi)
+_ONSETS, _DEFAULT = "onsets only", "default settings"
+_REMIS = {_ONSETS: onsets_only_remi(programs=False), _DEFAULT: default_remi()}
 
 
-def _tokenize_with_miditok(path: Path, programs: bool = False) -> None:
+def _tokenize_with_miditok(setting: str, path: Path) -> None:
     with suppress(Exception):  # it refuses about one file in a hundred, in several ways
-        _remi(programs)(path)
+        _REMIS[setting](path)
 
 
-def miditok_seconds(files: list[Path], jobs: int, programs: bool) -> float:
+def miditok_seconds(files: list[Path], jobs: int, setting: str) -> float:
     """Tokenizing alone: its start-up is not counted, and it keeps no result."""
-    _remi(programs)
     with multiprocessing.get_context("fork").Pool(jobs) as pool:
         start = time.perf_counter()
-        pool.map(partial(_tokenize_with_miditok, programs=programs), files, chunksize=16)
+        pool.map(partial(_tokenize_with_miditok, setting), files, chunksize=16)
         return time.perf_counter() - start
 
 
@@ -55,7 +55,9 @@ def time_bulk_commands(folder: Path, scratch: Path, jobs: int, weigh: bool) -> d
         "ingest, again": run(full, "ingest", folder, *workers),
         "verify": run(full, "verify", *workers),
     }
-    for number, options in enumerate([(), ("--context", "2048"), ("--context", "512")]):
+    windows = ("--context", "2048")
+    exports = [(), windows, ("--context", "512"), ("--expression",), ("--expression", *windows)]
+    for number, options in enumerate(exports):
         out = ("--out", scratch / f"export{number}")
         runs[" ".join(["export", *options])] = run(full, "export", *options, *out, *workers)
     return runs
@@ -77,24 +79,26 @@ def main() -> None:
             runs = time_bulk_commands(arguments.folder, Path(name), arguments.jobs, not number)
             rounds.append(runs | time_queries(Path(name, "full.db")))
             size = Path(name, "full.db").stat().st_size
-        their_rounds.append(miditok_seconds(files, arguments.jobs, programs=not number))
-    (weighed, *timed), with_programs = rounds, their_rounds[0]
-    theirs = statistics.median(their_rounds[1:])
+        if number:
+            their_rounds.append({s: miditok_seconds(files, arguments.jobs, s) for s in _REMIS})
+    weighed, *timed = rounds
+    theirs = {s: statistics.median(each[s] for each in their_rounds) for s in _REMIS}
 
     print(f"{len(files):,} files, {arguments.jobs} processes")
-    print(f"MidiTok: {theirs:.1f} s, on which the ratios rest; {with_programs:.1f} s with programs")
-    print(f"{'':32}{'seconds':>9}{'x MidiTok':>11}{'peak MB':>9}")
+    print("MidiTok:", "; ".join(f"{seconds:.1f} s with {s}" for s, seconds in theirs.items()))
+    print(f"{'':40}{'seconds':>9}{'x MidiTok':>11}{'peak MB':>9}")
     for command, (_, megabytes) in weighed.items():
         seconds = statistics.median(runs[command].seconds for runs in timed)
-        ratio = f"{theirs / seconds:.1f}" if command in runs else ""
-        print(f"{command:32}{seconds:9.2f}{ratio:>11}{megabytes:9.0f}")
+        setting = _DEFAULT if "--expression" in command else _ONSETS
+        ratio = f"{theirs[setting] / seconds:.1f}" if command in runs else ""
+        print(f"{command:40}{seconds:9.2f}{ratio:>11}{megabytes:9.0f}")
     print(f"Database: {size / sum(path.stat().st_size for path in files):.2f} x the MIDI files")
 
     sample = files[:: max(1, len(files) // _SINGLE_FILES)]
-    ours, theirs = (
-        warm_seconds(each, sample) for each in (corpus.tokenize, _tokenize_with_miditok)
-    )
-    print(f"corpus.tokenize, warm: {1000 * ours:.2f} ms a file, {theirs / ours:.1f} x MidiTok")
+    for expression, setting in (False, _ONSETS), (True, _DEFAULT):
+        ours = warm_seconds(partial(corpus.tokenize, expression=expression), sample)
+        ratio = f"{warm_seconds(partial(_tokenize_with_miditok, setting), sample) / ours:.1f}"
+        print(f"corpus.tokenize({expression=}), warm: {1000 * ours:.2f} ms, {ratio} x MidiTok")
 
 
 if __name__ == "__main__":
