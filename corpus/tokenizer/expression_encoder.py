@@ -6,7 +6,7 @@ from corpus.arrays import Ids, Ints
 from corpus.kernel import allocating, kernel, subkernel
 from corpus.kernel.arrays import fill
 from corpus.midi.model import DEFAULT_PAN
-from corpus.score.model import DRUMS, Expression, Score
+from corpus.score.model import Expression, Score
 from corpus.tokenizer import touch
 from corpus.tokenizer import vocabulary as v
 from corpus.tokenizer.inheritance import LAST_HEARD, Lineage, trace_lineage
@@ -147,6 +147,6 @@ def _write_cell(
             end = _write_at(
                 step if onset > start else 0, word(v.SOUND, programs[channel]), words, end
             )
-    for number in range(1 if score.roles[channel] == DRUMS else 2):
-        end = write_line(lines[number], lineage, score.cell_starts, cell, words, end)
+    for line in lines:
+        end = write_line(line, lineage, score.cell_starts, cell, words, end)
     return end if end > marker + 1 else marker

@@ -7,7 +7,7 @@ import numpy as np
 
 from corpus.arrays import Ints
 from corpus.kernel import subkernel
-from corpus.score.model import DRUMS, LONGEST_NOTE_STEPS, STEPS_PER_QUARTER, Score
+from corpus.score.model import LONGEST_NOTE_STEPS, STEPS_PER_QUARTER, Score
 from corpus.score.music import Music
 from corpus.tokenizer.vocabulary import HELD_STEPS, RELATIVE_HOLDS, VELOCITIES
 
@@ -33,12 +33,11 @@ def is_within_tolerance(source: Music, decoded: Music) -> bool:
     ours, theirs = source.expression, decoded.expression
     if ours is None or theirs is None:
         return ours is theirs
-    is_drum = source.score.roles[source.score.onsets().channels] == DRUMS
     allowed = np.maximum(LENGTH_TOLERANCE_STEPS, LENGTH_TOLERANCE_SHARE * ours.lengths)
     exact = ("programs", "volumes", "pans", "tempo_times", "tempos")
     return bool(
         (abs(ours.velocities - theirs.velocities) <= VELOCITY_TOLERANCE).all()
-        and (is_drum | (abs(ours.lengths - theirs.lengths) <= allowed)).all()
+        and (abs(ours.lengths - theirs.lengths) <= allowed).all()
         and all(np.array_equal(getattr(ours, name), getattr(theirs, name)) for name in exact)
     )
 

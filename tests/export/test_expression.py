@@ -9,7 +9,7 @@ from corpus.convert import read_music
 from corpus.export.window import MIN_EXPRESSIVE_CONTEXT
 from corpus.export.windows import Cutter
 from corpus.score.build import build_score
-from corpus.score.model import CHORDS, DRUMS, MAX_MEASURE_STEPS, MAX_NUMERATOR, MAX_TEMPO, Onsets
+from corpus.score.model import CHORDS, MAX_MEASURE_STEPS, MAX_NUMERATOR, MAX_TEMPO, Onsets
 from corpus.tokenizer import vocabulary as v
 from corpus.tokenizer.model import KINDS
 from tests.tokenizer.music import play, random_music, seeds, song
@@ -23,9 +23,8 @@ def played_notes(music, first_time=0, channels=None):
     measures, own, steps, pitches = score.onsets()
     times = score.measure_starts()[measures] + steps
     tempos = np.append(score.tempo, played.tempos)[played.tempo_times.searchsorted(times, "right")]
-    lengths = played.lengths * (score.roles[own] != DRUMS)
     places = np.transpose([own if channels is None else channels[own], first_time + times, pitches])
-    values = played.velocities, lengths, played.programs, played.volumes[own], played.pans[own]
+    values = *played[:3], played.volumes[own], played.pans[own]
     return dict(zip(map(tuple, places.tolist()), np.transpose([*values, tempos]), strict=True))
 
 
