@@ -1,5 +1,6 @@
 # The public names. After a change, run `python -m tests.reference`.
 
+from .analysis.analyze import analyze as analyze
 from .analysis.grid import Grid as Grid
 from .analysis.layout import GridCell as GridCell
 from .analysis.layout import GridChannel as GridChannel
@@ -28,6 +29,10 @@ from .export.playback import voices_to_midi as voices_to_midi
 from .export.runner import Exported as Exported
 from .export.sequences import Sequences as Sequences
 from .export.settings import ExportSettings as ExportSettings
+from .harmony.model import Analysis as Analysis
+from .harmony.model import Chord as Chord
+from .harmony.model import Key as Key
+from .harmony.model import Section as Section
 from .index.splits import Shares as Shares
 from .ingest.listing import MatchReport as MatchReport
 from .ingest.summary import IngestSummary as IngestSummary

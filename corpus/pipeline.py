@@ -30,7 +30,7 @@ def tokenize_sources(
     """
     warm_up()
     results: dict[int, Song | str] = {}
-    performances = _step(read_midi, sources, results)
+    performances = _step(partial(read_midi, voicing=keep_performances), sources, results)
     facts = {id_: (len(each.notes.ticks), each.repairs) for id_, each in performances.items()}
     kept = dict(performances) if keep_performances else {}
     transcriptions = _step(transcribe, _drained(performances), results)

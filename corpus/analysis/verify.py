@@ -76,9 +76,15 @@ def _all_ids(connection: Connection) -> list[int]:
     return sorted(connection.scalars(both))
 
 
+# A song's key is the index's to give, and stays when the song leaves the index.
+_SONG_ROWS = select(schema.songs, schema.song_chords.c.key.label("analysed_key")).outerjoin(
+    schema.song_chords, schema.song_chords.c.song_id == schema.songs.c.id
+)
+
+
 def _check(database: Database, expression: bool, ids: Sequence[int]) -> list[Fault]:
     with database.read() as connection:
-        query = select(schema.songs).where(schema.songs.c.id.in_(ids))
+        query = _SONG_ROWS.where(schema.songs.c.id.in_(ids))
         rows = {row["id"]: dict(row) for row in connection.execute(query).mappings()}
         sources = _stored(connection, schema.source_bytes, ids)
         tokens = _stored(connection, schema.tokens, ids)
@@ -118,7 +124,8 @@ def _redo(song_id: int, row: dict[str, Any] | None, source: list[Any]) -> Song:
 
 
 def _song_problems(song: Song, row: dict[str, Any], tokens: list[Any]) -> Iterator[str]:
-    yield from (f"songs.{n} is wrong" for n, value in song_row(song).items() if row[n] != value)
+    expected = song_row(song) | {"key": row["analysed_key"] or row["key"]}
+    yield from (f"songs.{n} is wrong" for n, value in expected.items() if row[n] != value)
     try:
         ids = unpack_ids(tokens[0][1])
         if not decode(ids).same_as(song.transcription.score):

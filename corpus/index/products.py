@@ -37,6 +37,13 @@ PRODUCTS = [
     Product("tallies", 1, (schema.song_tallies,), "corpus.index.repetition:rows"),
     Product("contours", 1, (schema.song_contours,), "corpus.index.contours:rows"),
     Product("shingles", 1, (schema.song_shingles,), "corpus.index.shingles:rows"),
+    Product(
+        "harmony",
+        1,
+        (schema.song_chords, schema.keys, schema.sections),
+        "corpus.index.harmony:rows",
+        reads_source=True,
+    ),
     Product("links", 1, (schema.song_links,), made_from=("shingles",)),
     # Songs keep their families and splits until they are grouped again.
     Product("families", 1, made_from=("links",), reset=request_grouping),

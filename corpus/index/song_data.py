@@ -70,7 +70,7 @@ def load_songs(
 
 
 def _read_source(data: bytes) -> Source:
-    performance = read_midi(data)
+    performance = read_midi(data, voicing=True)
     return Source(performance, transcribe(performance))
 
 

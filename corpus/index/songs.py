@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from sqlalchemy import Connection, Select, Table, delete, exists, select
+from sqlalchemy import Connection, Select, Table, bindparam, delete, exists, select, update
 
 from corpus.errors import CorpusError
 from corpus.index.products import PRODUCTS, any_reads_source
@@ -11,7 +11,14 @@ from corpus.index.stage import Report, Stage
 from corpus.index.versions import adopt_versions, hold_versions
 from corpus.store.bulk import Columns, append, chunks, rows_where_in
 from corpus.store.database import Database
-from corpus.store.schema import index_backlog, indexed_songs, songs, staged_ir, staged_uses
+from corpus.store.schema import (
+    index_backlog,
+    indexed_songs,
+    song_chords,
+    songs,
+    staged_ir,
+    staged_uses,
+)
 from corpus.store.songs import lock_sources, request_grouping
 
 SONGS_PER_UNIT = 96
@@ -22,6 +29,12 @@ _unindexed = select(songs.c.id).where(
 _departed = select(indexed_songs.c.song_id).where(
     ~exists().where(songs.c.id == indexed_songs.c.song_id, songs.c.live)
 )
+_TELL_KEYS = (
+    update(songs)
+    .where(song_chords.c.song_id.in_(bindparam("ids", expanding=True)))
+    .where(songs.c.id == song_chords.c.song_id, songs.c.key.is_distinct_from(song_chords.c.key))
+    .values(key=song_chords.c.key)
+)
 
 
 def write_rows(connection: Connection, tables: Mapping[Table, Columns]) -> None:
@@ -29,6 +42,8 @@ def write_rows(connection: Connection, tables: Mapping[Table, Columns]) -> None:
     hold_versions(connection)
     for table, columns in tables.items():
         append(connection, table, columns)
+    if song_chords in tables:
+        connection.execute(_TELL_KEYS, {"ids": tables[song_chords]["song_id"]})
 
 
 def forget_songs(connection: Connection, ids: Sequence[int]) -> int:

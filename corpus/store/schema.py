@@ -29,6 +29,7 @@ from sqlalchemy.schema import CreateView
 from corpus.score.model import DRUMS, STEPS_PER_QUARTER
 from corpus.store import tallies
 from corpus.store.bitfields import BitFields
+from corpus.store.chords import chord_rows
 from corpus.store.shorthand import spelt_out
 from corpus.tokenizer.model import ABSENT, KINDS
 
@@ -231,6 +232,27 @@ song_tallies = Table(
     "song_tallies", metadata, key("song_id"), *(required(name, Integer) for name in tallies.COLUMNS)
 )
 
+# The rows under the view `chords`. See `store.chords`.
+song_chords = Table(
+    "song_chords",
+    metadata,
+    key("song_id"),
+    Column("key", Text),  # the longest, which `songs` is given too
+    required("chords", LargeBinary),
+    required("starts", LargeBinary),
+)
+
+
+def _stretches(name: str, *columns: Column[Any]) -> Table:
+    span = key("song_id"), key("measure", SmallInteger), required("length", SmallInteger)
+    return Table(name, metadata, *span, *columns, sqlite_with_rowid=False)
+
+
+keys = _stretches("keys", required("tonic", SmallInteger), required("mode", Text))
+sections = _stretches(
+    "sections", required("letter", Text), Column("name", Text), required("marked", Boolean)
+)
+
 
 # A query must state this very condition to use the index on `family_count`.
 IS_REUSED = text("family_count > 1")
@@ -377,6 +399,8 @@ refs = _view(
     *(_ref[name].label(name) for name in ("source_measure", "length", "semitones")),
     source=packed_refs,
 )
+
+chords = CreateView(chord_rows(song_chords), "chords", metadata=metadata).table
 
 patterns, rhythms = (
     _view(name, table.c.id, spelt_out(table.c.ir).label("ir"), source=table)

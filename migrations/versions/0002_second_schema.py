@@ -1,5 +1,6 @@
 """The schema of 0.2.0. Each topic has a function."""
 
+from collections.abc import Iterable
 from itertools import product
 
 import sqlalchemy as sa
@@ -17,6 +18,8 @@ def upgrade() -> None:
     _version_the_index()
     _name_the_tallies()
     _tell_given_names()
+    _add_harmony()
+    _add_view_of_chords()
 
 
 def _remember_former_songs() -> None:
@@ -99,3 +102,70 @@ def _tell_given_names() -> None:
             UPDATE songs SET artist = (SELECT artist FROM paths WHERE paths.path = songs.path)
             WHERE artist IS NULL
         """)
+
+
+def _add_harmony() -> None:
+    """The next index run fills these."""
+    op.create_table(
+        "song_chords",
+        sa.Column("song_id", sa.Integer, primary_key=True, autoincrement=False),
+        sa.Column("key", sa.Text),
+        sa.Column("chords", sa.LargeBinary, nullable=False),
+        sa.Column("starts", sa.LargeBinary, nullable=False),
+    )
+    tables = {
+        "keys": {"tonic": sa.SmallInteger, "mode": sa.Text},
+        "sections": {"letter": sa.Text, "name": sa.Text, "marked": sa.Boolean},
+    }
+    for table, columns in tables.items():
+        op.create_table(
+            table,
+            sa.Column("song_id", sa.Integer, primary_key=True, autoincrement=False),
+            sa.Column("measure", sa.SmallInteger, primary_key=True, autoincrement=False),
+            sa.Column("length", sa.SmallInteger, nullable=False),
+            *(sa.Column(name, kind, nullable=name == "name") for name, kind in columns.items()),
+            sqlite_with_rowid=False,
+        )
+
+
+def _add_view_of_chords() -> None:
+    count = "length(chords) / 4 - 1"
+    zeros = f"replace(hex(zeroblob({count})), '00', ',0')"
+    spelling, places = {
+        "sqlite": (
+            "coalesce(unicode(substr({}, 4 * place.key + {} + 1, 1)), 0)",
+            f"json_each('[' || substr({zeros}, 2) || ']') place",
+        ),
+        "postgresql": (
+            "get_byte({}, 4 * place.key + {})",
+            f"generate_series(0, {count}) place (key)",
+        ),
+    }[op.get_bind().dialect.name]
+    root, quality, bass, key = (spelling.format("chords", field) for field in range(4))
+    start, stop = (
+        " + ".join(f"{spelling.format('starts', first + n)} * {128**n}" for n in range(4))
+        for first in (0, 4)
+    )
+
+    def choice(value: str, results: Iterable[str]) -> str:
+        return f"CASE {value} {' '.join(f'WHEN {n} THEN {r}' for n, r in enumerate(results))} END"
+
+    degrees = ("I", "bII", "II", "bIII", "III", "IV", "#IV", "V", "bVI", "VI", "bVII", "VII")
+    names = ("maj", "min", "7", "maj7", "min7", "sus2", "sus4", "dim", "dim7", "hdim7", "aug")
+    suffixes = ("", "", "7", "maj7", "7", "sus2", "sus4", "o", "o7", "7b5", "+")
+    numerals = (
+        choice(
+            f"({root} + 24 - {key}) % 12",
+            (f"'{d.lower() if 'min' in name or 'dim' in name else d}{suffix}'" for d in degrees),
+        )
+        for name, suffix in zip(names, suffixes, strict=True)
+    )
+    op.execute(f"""
+        CREATE VIEW chords AS
+        SELECT song_id, CAST({start} AS DOUBLE PRECISION) / 24 AS start,
+            CAST({stop} - ({start}) AS DOUBLE PRECISION) / 24 AS length, {root} AS root,
+            {choice(quality, (f"'{name}'" for name in names))} AS quality, {bass} AS bass,
+            {choice(quality, numerals)} AS numeral
+        FROM song_chords, {places}
+        WHERE {quality} != 11
+    """)

@@ -19,11 +19,16 @@ MARKS = {
     "tallies": "UPDATE song_tallies SET cells_repeat_bass = 999",
     "contours": "UPDATE song_contours SET contours = substr(contours, 1, 1)",
     "shingles": "UPDATE song_shingles SET shingles = substr(shingles, 1, 4)",
+    "harmony": "UPDATE keys SET tonic = 99",
     "links": "UPDATE song_links SET links = (SELECT contours FROM song_contours LIMIT 1)",
 }
 SHOWN_BY = {
     "reuse": [f"SELECT * FROM {view}" for view in (*VIEWS.values(), "rhythms")],
-    **{name: [f"SELECT * FROM song_{name}"] for name in MARKS if name != "reuse"},
+    **{
+        name: [f"SELECT * FROM song_{name}"]
+        for name in ("tallies", "contours", "shingles", "links")
+    },
+    "harmony": [f"SELECT * FROM {table}" for table in ("chords", "keys", "sections")],
     "families": ["SELECT id, family_id, split FROM songs"],
 }
 
@@ -86,7 +91,7 @@ def test_a_higher_version_rebuilds_that_product_and_no_other(tunes, database, re
         execute(tunes, mark)
     expected = made(tunes)
     assert all(expected[name] != right[name] for name in MARKS)
-    for name in ("shingles", "reuse", "tallies", "contours"):
+    for name in ("shingles", "reuse", "tallies", "contours", "harmony"):
         release(bump=name)
         assert "run `corpus index`" in run(database, "stats").stderr
         assert tunes.index(jobs=1)[f"songs given new {name}"] == 5
@@ -185,4 +190,4 @@ def test_the_numbered_tallies_of_the_first_schema_get_their_names(database):
         stored = connection.execute(schema.index_versions.select()).all()
     assert (row.cells_repeat_bass, row.distances_5_to_7, row.intervals_up_0) == (6, 59, 142)
     assert (row.covered_any_drums, row.reference_lengths_64_or_more) == (191, 226)
-    assert dict(stored) == dict.fromkeys(SHOWN_BY, 1)
+    assert dict(stored) == dict.fromkeys(SHOWN_BY.keys() - {"harmony"}, 1)

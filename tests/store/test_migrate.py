@@ -48,6 +48,8 @@ def test_the_migrations_build_the_schema(new_database, tmp_path):
         created.ingest(tmp_path)
         assert layout(migrated.database) == layout(created.database)
         assert content(migrated) == content(created)
+        chords = [sorted(query(c, "SELECT * FROM chords")) for c in (migrated, created)]
+        assert chords[0] == chords[1] != []
         for view in ("pattern", "groove", "bag", "rhythm", "progression"):
             rows = [sorted(query(c, f"SELECT * FROM {view}_reuse")) for c in (migrated, created)]
             assert rows[0] == rows[1] != []

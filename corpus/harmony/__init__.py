@@ -1,0 +1,1 @@
+"""Chords, keys and sections. docs/harmony.md tells how they are found."""

@@ -1,0 +1,152 @@
+"""What tells of a song's form, measure by measure. All of it is in whole numbers."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from corpus.arrays import Bools, Ints, Longs
+from corpus.harmony.beats import Beats
+from corpus.harmony.chromas import LOWEST, SHARE
+from corpus.harmony.model import OCTAVE
+from corpus.harmony.network import ONE, Singles
+from corpus.kernel import lean_kernel, subkernel
+from corpus.score.model import BASS, CHORDS, DRUMS, MELODY, Score
+
+# The views of a measure: who plays, in what rhythm, which notes, which drums, and what harmony.
+VIEW_COUNT, _BINS = 5, 128
+PLAYERS, RHYTHM, NOTES, GROOVE, HARMONY = range(VIEW_COUNT)
+# What is counted in a measure, after the notes of each role.
+_CRASH, _LATE_CRASH, _FILL, _TUNE_PITCH, _TUNE_EARLY, _TUNE_LATE, _PITCH, _CHANNELS = range(5, 13)
+_IS_CRASH = np.isin(range(128), (49, 52, 55, 57))
+_IS_FILL = np.isin(range(128), (38, 40, 41, 43, 45, 47, 48, 50))
+_LAGS = (1, 2, 4, 8)
+_VIEW_CUES = len(_LAGS) + 8
+_RUN = 4  # measures
+
+
+class Texture(NamedTuple):
+    views: Singles  # view by measure by bin, from 0 to ONE
+    levels: Longs  # measure by cue
+
+
+def describe_measures(score: Score, chromas: Ints, beats: Beats) -> Texture:
+    count = score.measure_count
+    views = np.zeros((VIEW_COUNT, count, _BINS), np.float32)
+    tallies = np.zeros((count, _CHANNELS + 1), np.int64)
+    _tally(score, _IS_CRASH, _IS_FILL, views, tallies)
+    lengths = np.diff(beats.firsts, append=len(chromas))
+    for quarter in range(4):
+        heard = chromas[beats.firsts + quarter * lengths // 4][:, [SHARE, LOWEST]]
+        views[HARMONY, :, 2 * OCTAVE * quarter :][:, : 2 * OCTAVE] = heard.reshape(count, -1)
+    return Texture(views, _levels(score, tallies, views[PLAYERS] > 0))
+
+
+@lean_kernel
+def _tally(score: Score, is_crash: Bools, is_fill: Bools, views: Singles, tallies: Longs) -> None:
+    """Views have few bins, so what is counted in them is scattered by odd factors."""
+    width = len(score.roles)
+    for cell in range(len(score.cell_starts) - 1):
+        measure, channel = cell // width, cell % width
+        role, tally = score.roles[channel], tallies[measure]
+        tally[_CHANNELS] += score.cell_starts[cell + 1] > score.cell_starts[cell]
+        for onset in range(score.cell_starts[cell], score.cell_starts[cell + 1]):
+            pitch, slot = (
+                score.pitches[onset],
+                16 * score.steps[onset] // score.measure_steps[measure],
+            )
+            tally[role] += 1
+            if role == DRUMS:
+                views[PLAYERS, measure, pitch] = ONE // 2
+                views[GROOVE, measure, (pitch * 37 + slot * 8 + slot // 8) % _BINS] = ONE
+                tally[_CRASH if slot == 0 else _LATE_CRASH] += is_crash[pitch]
+                tally[_FILL] += is_fill[pitch] and slot >= 8
+                continue
+            views[PLAYERS, measure, channel % 32] = ONE
+            views[RHYTHM, measure, (channel * 17 + slot) % _BINS] = ONE
+            views[NOTES, measure, (channel * 53 + pitch % OCTAVE * 9 + slot // 2 * 29) % _BINS] = (
+                ONE
+            )
+            tally[_PITCH] += pitch
+            if role == MELODY:
+                tally[_TUNE_PITCH] += pitch
+                tally[_TUNE_EARLY if slot < 8 else _TUNE_LATE] += 1
+
+
+def _levels(score: Score, tallies: Longs, players: Bools) -> Longs:
+    """Counts against the song's own means, and the measure's place in the song."""
+    count = len(tallies)
+    counts = tallies[:, [DRUMS, BASS, CHORDS, MELODY, _FILL, _TUNE_EARLY, _TUNE_LATE, _CHANNELS]]
+    relative = ONE * count * counts // (count * counts + counts.sum(axis=0)).clip(1)
+    sums = tallies[:, [_TUNE_PITCH, _PITCH]]
+    notes = np.column_stack([tallies[:, MELODY], tallies[:, BASS:_CRASH].sum(axis=1)])
+    heights = 8 * sums // notes.clip(1) - 8 * sums.sum(axis=0) // notes.sum(axis=0).clip(1)
+    changes = np.diff(players[:, :32].astype(np.int64), axis=0, prepend=0)
+    measures, tune = np.arange(count), tallies[:, MELODY] > 0
+    columns = [
+        2 * relative - ONE,
+        (heights * (notes > 0)).clip(-ONE, ONE),
+        ONE * (tallies[:, [_CRASH, _LATE_CRASH]] > 0),
+        *(ONE // 3 * (changes == sign).sum(axis=1).clip(max=4) for sign in (1, -1)),
+        ONE * (score.measure_steps != np.sort(score.measure_steps)[count // 2]),
+        ONE * measures // count,
+        *((ONE - 6 * distance).clip(0) for distance in (measures, measures[::-1])),
+        *(ONE * (sung.cumsum() == 0)[::way] for way, sung in ((1, tune), (-1, tune[::-1]))),
+    ]
+    return np.column_stack(columns)
+
+
+def likenesses(views: Singles, others: Singles) -> Ints:
+    """Dice's coefficient of each measure with each other, by view. Two empty ones are alike."""
+    own, theirs = (np.einsum("vmb,vmb->vm", each, each) for each in (views, others))
+    shared = views @ others.transpose(0, 2, 1)
+    ratios = (2 * shared + 1) / (own[:, :, None] + theirs[:, None, :] + 1)
+    return (ONE * ratios).astype(np.int32)
+
+
+def form_inputs(levels: Longs, alike: Ints) -> Singles:
+    cues = np.zeros((len(levels), VIEW_COUNT, _VIEW_CUES), np.int32)
+    _compare(np.pad(alike, ((0, 0), (8, 8), (8, 8))), cues)
+    return np.hstack([cues.reshape(len(levels), -1).clip(-ONE, ONE), levels], dtype=np.float32)
+
+
+@lean_kernel
+def _compare(padded: Ints, cues: Ints) -> None:
+    """Likeness to earlier measures, contrast across the barline, and repeats that start or end."""
+    margin, count = _LAGS[-1], len(cues)
+    for view in range(len(padded)):
+        alike = padded[view]
+        for measure in range(count):
+            cue, here = cues[measure, view], measure + margin
+            for place in range(len(_LAGS)):
+                cue[place] = alike[here, here - (1 << place)] - ONE // 2
+            for place in range(2):
+                cue[4 + place] = 2 * _contrast(alike, here, _RUN << place)
+            starting = ending = turnover = copies = earlier = later = 0
+            for other in range(margin, margin + count):
+                if abs(other - here) < 2:
+                    continue
+                after = before = 0
+                for step in range(_RUN):
+                    after += alike[here + step, other + step]
+                    before += alike[here - 1 - step, other - 1 - step]
+                now, last = alike[here, other], alike[here - 1, other - 1]
+                starting = max(starting, min(after // _RUN, now) - last)
+                ending = max(ending, min(before // _RUN, last) - now)
+                turnover += (after - before) ** 2
+                copies += after > 3 * ONE
+                earlier = max(earlier, after * (other < here))
+                later = max(later, after * (other > here))
+            cue[6], cue[7], cue[8] = starting, ending, turnover // (ONE * count)
+            cue[9] = ONE * copies // (copies + 4)
+            cue[10], cue[11] = earlier // _RUN - ONE // 2, later // _RUN - ONE // 2
+
+
+@subkernel
+def _contrast(alike: Ints, here: int, width: int) -> int:
+    """Foote's novelty: how much more the measures on one side resemble each other than the rest."""
+    total = 0
+    for row in range(width):
+        for column in range(width):
+            total += alike[here + row, here + column] + alike[here - 1 - row, here - 1 - column]
+            total -= 2 * alike[here + row, here - 1 - column]
+    return total // (2 * width * width)

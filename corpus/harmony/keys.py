@@ -1,0 +1,49 @@
+"""The key of each measure."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from corpus.arrays import Ints
+from corpus.harmony.beats import Beats
+from corpus.harmony.chromas import HIGHEST, LOWEST, SHARE, SOUNDING
+from corpus.harmony.model import MODES, Key
+from corpus.harmony.network import ONE, Singles, load_network
+from corpus.harmony.paths import best_path, run_starts
+
+INPUT_CHROMAS = 7
+EVIDENCE_MEASURES = 16  # the network is fitted on the mean of its outputs, times this
+_CHANGE_COST, _SECTION_CHANGE_COST = 6 * ONE, 3 * ONE
+_EDGE_MEASURES = 3
+
+
+def key_inputs(chromas: Ints, beats: Beats) -> Singles:
+    """What sounds in all of a measure, and on its first and last beat, and if it opens or ends."""
+    counts = np.diff(beats.firsts, append=len(chromas))
+    whole = np.add.reduceat(chromas[:, [SHARE, LOWEST, HIGHEST]], beats.firsts)
+    whole //= counts[:, None, None]
+    first, last = (
+        chromas[at][:, [SHARE, LOWEST]] for at in (beats.firsts, beats.firsts + counts - 1)
+    )
+    heard = whole.any(axis=(1, 2)).cumsum()
+    edges = ONE * np.stack([heard <= _EDGE_MEASURES, heard > heard[-1] - _EDGE_MEASURES], axis=1)
+    stacked = np.hstack([whole, first, last]).reshape(len(counts), -1)
+    return np.hstack([stacked, edges], dtype=np.float32)
+
+
+def find_keys(chromas: Ints, beats: Beats, section_starts: Sequence[int]) -> tuple[Key, ...]:
+    """A change of key must be paid for by the measures after it, and costs less with a section."""
+    is_heard = np.logical_or.reduceat(chromas[:, SOUNDING].any(axis=1), beats.firsts)
+    if not is_heard.any():
+        return ()
+    scores = load_network("keys")(key_inputs(chromas, beats)).reshape(len(is_heard), -1)
+    scores[~is_heard] = 0
+    costs = np.full(len(scores), _CHANGE_COST)
+    costs[list(section_starts)] = _SECTION_CHANGE_COST
+    path = best_path(scores, costs)
+    starts = run_starts(path)
+    lengths = np.diff(starts, append=len(path))
+    return tuple(
+        Key(start, length, key // len(MODES), MODES[key % len(MODES)])
+        for start, length, key in np.column_stack([starts, lengths, path[starts]]).tolist()
+    )

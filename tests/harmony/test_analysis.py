@@ -1,0 +1,121 @@
+"""Chords, keys and sections of small songs whose answers are plain."""
+
+import io
+
+import mido
+import numpy as np
+import pytest
+
+from corpus import analyze
+from corpus.harmony.markers import section_name
+from corpus.harmony.model import CHORD_TONES
+from corpus.harmony.network import MAX_UNIT, ONE, load_network
+from corpus.midi.writer import write_midi
+from tests.corpora import query, write_files
+from tests.score.playing import drums, part, play
+
+VERSE = [(0, "maj"), (9, "min"), (5, "maj"), (7, "maj")] * 2
+CHORUS = [
+    (5, "maj"),
+    (7, "7"),
+    (0, "maj"),
+    (0, "maj"),
+    (2, "min"),
+    (7, "7"),
+    (0, "maj"),
+    (0, "maj"),
+]
+
+
+def song(bars, more=()):
+    """A bass, a piano and drums, with one chord in each bar."""
+    low, high = [], []
+    for bar, (root, quality) in enumerate(bars):
+        for beat in range(4 * bar, 4 * bar + 4):
+            low.append((beat, 36 + root % 12, 0.9))
+            high += [(beat, 60 + (root + tone) % 12, 0.9) for tone in CHORD_TONES[quality]]
+    return write_midi(play(part(low, 33), part(high), drums(len(bars)), *more))
+
+
+def test_chords_have_their_place_and_numeral():
+    analysis = analyze(song([(root + 3, quality) for root, quality in VERSE + CHORUS]))
+    assert analysis.key == "Eb major"
+    assert analysis.chords[1] == (4.0, 4.0, 0, "min", 0, "vi")
+    assert " ".join(chord.numeral for chord in analysis.chords[4:]) == "I vi IV V IV V7 I ii V7 I"
+
+
+def test_numerals_count_from_the_major_scale_in_a_minor_key():
+    analysis = analyze(song([(9, "min"), (7, "maj"), (5, "maj"), (4, "maj")] * 4 + [(9, "min")]))
+    assert analysis.key == "A minor"
+    assert [chord.numeral for chord in analysis.chords[:4]] == ["i", "bVII", "bVI", "V"]
+
+
+def test_a_modulation_keeps_the_numerals():
+    bars = 2 * (VERSE + CHORUS) + [(root + 2, quality) for root, quality in VERSE + CHORUS]
+    analysis = analyze(song(bars))
+    assert analysis.keys == ((0, 32, 0, "major"), (32, 16, 2, "major"))
+    assert [c.numeral for c in analysis.chords if c.start >= 128][:4] == ["I", "vi", "IV", "V"]
+
+
+def test_sections_that_return_share_a_letter():
+    choruses = [bar for bar in range(48) if bar // 8 % 2]
+    strings = part([(4 * bar + beat / 2, 84, 0.5) for bar in choruses for beat in range(8)], 48)
+    sections = analyze(song(3 * (VERSE + CHORUS), [strings])).sections
+    assert [section[:3] for section in sections] == [(8 * n, 8, "AB"[n % 2]) for n in range(6)]
+
+
+def test_markers_give_the_sections():
+    file = mido.MidiFile(file=io.BytesIO(song(2 * (VERSE + CHORUS))))
+    bars = 4 * file.ticks_per_beat
+    markers = {"Intro": 0, "Verse 1": 3, "Ritornello": 10, "2nd verse": 9}
+    file.add_track().extend(
+        mido.MetaMessage("marker", text=text, time=gap * bars) for text, gap in markers.items()
+    )
+    assert analyze(file).sections == (
+        (0, 3, "A", "intro", True),
+        (3, 10, "B", "verse", True),
+        (13, 9, "C", "chorus", True),
+        (22, 10, "B", "verse", True),
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [("Pre-Chorus 2", "pre-chorus"), ("V2", "verse"), ("rit.", None), ("Universe", None)],
+)
+def test_what_a_marker_names(text, name):
+    assert section_name(text) == name
+
+
+def test_drums_alone_have_no_harmony():
+    analysis = analyze(write_midi(play(drums())))
+    assert (analysis.chords, analysis.keys, analysis.key) == ((), (), None)
+
+
+def test_sections_cover_a_song_of_one_note_and_a_very_long_one():
+    for midi, count in ((write_midi(play(part([(0, 60)]))), 1), (song(VERSE * 70), 560)):
+        sections = analyze(midi).sections
+        ends = np.cumsum([section.length for section in sections]).tolist()
+        assert [section.measure for section in sections] + [count] == [0, *ends]
+
+
+@pytest.mark.parametrize("name", ["chords", "keys", "sections"])
+def test_no_sum_in_a_network_can_be_rounded(name):
+    first, middle, last = load_network(name)
+    for layer in (first, *middle, last):
+        assert np.array_equal(layer.weights, layer.weights.round())
+        assert np.abs(layer.weights).sum(axis=(0, 1)).max() * MAX_UNIT * ONE < 2**24
+
+
+def test_the_tables_hold_what_analyze_gives(corpus, tmp_path):
+    midi = song(5 * (VERSE + CHORUS) + [(root + 1, quality) for root, quality in VERSE + CHORUS])
+    write_files(tmp_path, {"a.mid": midi, "b.mid": write_midi(play(drums()))})
+    corpus.ingest(tmp_path / "a.mid")
+    corpus.ingest(tmp_path / "b.mid")
+    analysis = analyze(midi)
+    for table in ("chords", "keys", "sections"):
+        rows = query(corpus, f"SELECT * FROM {table} WHERE song_id = 1 ORDER BY 2")
+        assert tuple(row[1:] for row in rows) == getattr(analysis, table)
+    assert query(corpus, "SELECT count(*) FROM chords WHERE song_id = 2") == [(0,)]
+    assert query(corpus, "SELECT key FROM songs ORDER BY id") == [("C major",), (None,)]
+    assert not corpus.verify().faults
