@@ -26,11 +26,11 @@ _WAVES = np.rint(1000 * np.cos(_ANGLES)).astype(np.int32)
 
 
 @subkernel
-def fill_histogram(phases: Longs, histogram: Ints) -> None:
+def fill_histogram(phases: Longs, left_out: Longs, histogram: Ints) -> None:
     for place in range(BINS):
         histogram[place] = 0
-    for phase in phases:
-        histogram[_PHASE_BINS[phase]] += 1
+    for note in range(len(phases)):
+        histogram[_PHASE_BINS[phases[note]]] += 1 - left_out[note]
 
 
 @subkernel

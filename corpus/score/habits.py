@@ -4,7 +4,7 @@ import numpy as np
 
 from corpus.arrays import Ints, Longs
 from corpus.kernel import allocating, subkernel
-from corpus.kernel.arrays import zeros
+from corpus.kernel.arrays import fill, zeros
 from corpus.midi.model import Notes
 from corpus.score.model import PITCH_COUNT, STEPS_PER_QUARTER, STEPS_PER_WHOLE
 
@@ -37,6 +37,7 @@ GAPS = LEAPS + 7
 _GAP_KINDS = np.searchsorted([4, 9, 18, 30, 60, 108], np.arange(110))
 PITCH_STEPS = GAPS + 7  # how long each pitch sounds
 _COLUMNS = PITCH_STEPS + PITCH_COUNT
+_LOWEST_PIANO_KEY, _HIGHEST_KEYSWITCH = 21, 35
 
 # The columns of a chord: its time, its top note, and when the voice falls silent after it.
 _TIME, _TOP, _END, _CHORD_COLUMNS = range(4)
@@ -66,12 +67,39 @@ def _count(
 ) -> None:
     for voice in range(len(habits)):
         first, stop, row = starts[voice], starts[voice + 1], habits[voice]
-        row[NOTES], row[FIRST_TIME], row[LAST_TIME] = stop - first, times[first], times[stop - 1]
+        row[NOTES] = stop - first
         if voice != kit:
             notes = slice(first, stop)
             columns = times[notes], pitches[notes], velocities[notes], durations[notes]
-            _count_notes(*columns, steps_per_tick, chords, row)
+            lowest = 0
+            for _ in range(2):
+                fill(row, 0)
+                _count_notes(*columns, lowest, steps_per_tick, chords, row)
+                lowest = _above_keyswitches(row)
+                if not lowest:
+                    break
             _count_chords(chords, row)
+        row[FIRST_TIME], row[LAST_TIME] = times[first], times[stop - 1]
+
+
+@subkernel
+def _above_keyswitches(row: Longs) -> int:
+    """The lowest pitch of the music, if keys far below it only choose how a sampler plays, or 0.
+
+    Below a piano's range an octave's gap shows that. In its bass it takes two, and brief notes.
+    """
+    lowest, below, sounding = 0, -1, 0
+    for pitch in range(PITCH_COUNT):
+        if row[PITCH_STEPS + pitch]:
+            is_brief = 10 * sounding < row[SOUNDING]
+            if (0 <= below < _LOWEST_PIANO_KEY and pitch > below + 12) or (
+                0 <= below <= _HIGHEST_KEYSWITCH and pitch > below + 24 and is_brief
+            ):
+                lowest = pitch
+            if pitch > _HIGHEST_KEYSWITCH:
+                break
+            below, sounding = pitch, sounding + row[PITCH_STEPS + pitch]
+    return lowest
 
 
 @subkernel
@@ -80,15 +108,19 @@ def _count_notes(
     pitches: Ints,
     velocities: Ints,
     durations: Longs,
+    lowest: int,
     steps_per_tick: float,
     chords: Ints,
     row: Longs,
 ) -> None:
-    """Also list the chords."""
-    total = squares = loudness = sounding = top = end = 0
+    """Those from the pitch `lowest` up. Also list the chords."""
+    count = total = squares = loudness = sounding = top = end = 0
     chord = last_time = -1
     for note in range(len(times)):
         time, pitch = times[note], pitches[note]
+        if pitch < lowest:
+            continue
+        count += 1
         length = min(int(durations[note] * steps_per_tick), STEPS_PER_WHOLE) + 1
         total, squares = total + pitch, squares + pitch * pitch
         loudness, sounding = loudness + velocities[note], sounding + length
@@ -98,7 +130,7 @@ def _count_notes(
         chords[chord, _TIME], chords[chord, _TOP], chords[chord, _END] = time, top, end
     chords[chord + 1, _TIME] = last_time + STEPS_PER_WHOLE
     row[CHORD_COUNT], row[VELOCITY_SUM], row[SOUNDING] = chord + 1, loudness, sounding
-    row[PITCH_SUM], row[PITCH_SQUARES] = total, squares
+    row[NOTES], row[PITCH_SUM], row[PITCH_SQUARES] = count, total, squares
 
 
 @subkernel

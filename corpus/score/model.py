@@ -111,6 +111,7 @@ class Traits(NamedTuple):
     solo_piano: bool
     classical_style: bool
     barline_shift: float  # quarter notes by which our barlines follow the file's
+    merged_share: float  # of the distinct notes, those that fell on another of their pitch
 
 
 class Transcription(NamedTuple):

@@ -9,6 +9,7 @@ from corpus.kernel import allocating, subkernel
 from corpus.kernel.arrays import zeros
 from corpus.midi.model import Notes
 from corpus.score.clock import GRAINS_PER_QUARTER, GRAINS_PER_STEP, to_grains
+from corpus.score.crowds import Line, count_merged, spread_crowds
 from corpus.score.feel import (
     BINS,
     GRAINS_PER_BIN,
@@ -18,7 +19,8 @@ from corpus.score.feel import (
     find_variance,
     hugs_sixteenths,
 )
-from corpus.score.subdivisions import Workspace, make_workspace, snap_played
+from corpus.score.subdivisions import REACH, Workspace, make_workspace, snap_played
+from corpus.score.tuplets import mark_tuplets, place_tuplets
 
 _SEQUENCED_PERCENT = 95
 _LEAST_SHIFT = 3  # bins; a smaller lag is ordinary scatter
@@ -43,62 +45,66 @@ class Quantized(NamedTuple):
     times: Ints  # per note, in steps from the start of the song; never falling within a voice
     shifts: Floats  # per voice, in quarter notes
     grid_fit: float
+    merged: int  # notes that are lost, since they fell on another of their pitch
 
 
 @allocating
-def quantize(notes: Notes, ticks_per_quarter: int, barlines: Ints) -> Quantized:
+def quantize(notes: Notes, ticks_per_quarter: int, barlines: Ints, kit: int) -> Quantized:
+    """`kit` is the voice of the drums, or -1."""
     count = len(notes.ticks)
     times, shifts = np.empty(count, np.int32), zeros(len(notes.part_starts) - 1, np.float64)
-    fitting = _quantize_voices(
-        notes.part_starts,
-        notes.ticks,
-        notes.pitches,
-        notes.duration_ticks,
-        ticks_per_quarter,
-        barlines,
-        make_workspace(count),
-        np.empty(BINS, np.int32),
-        np.empty(BINS, np.int64),
-        times,
-        shifts,
+    room = make_workspace(count), np.empty(BINS, np.int32), np.empty(BINS, np.int64)
+    fitting, merged = _quantize_voices(
+        notes, ticks_per_quarter, barlines, kit, *room, times, shifts
     )
-    return Quantized(times, shifts, fitting / count)
+    return Quantized(times, shifts, fitting / count, merged)
 
 
 @subkernel
 def _quantize_voices(
-    starts: Ints,
-    ticks: Longs,
-    pitches: Ints,
-    durations: Longs,
+    notes: Notes,
     ticks_per_quarter: int,
     barlines: Ints,
+    kit: int,
     work: Workspace,
     histogram: Ints,
     crowds: Longs,
     times: Ints,
     shifts: Floats,
-) -> float:
-    fitting = 0.0
+) -> tuple[float, int]:
+    fitting, merged = 0.0, 0
     for voice in range(len(shifts)):
-        notes, count = slice(starts[voice], starts[voice + 1]), starts[voice + 1] - starts[voice]
-        exact = _place(ticks[notes], ticks_per_quarter, barlines, work, times[notes])
-        if 100 * exact >= _SEQUENCED_PERCENT * count:
+        own = slice(notes.part_starts[voice], notes.part_starts[voice + 1])
+        ticks, pitches, durations = notes.ticks[own], notes.pitches[own], notes.duration_ticks[own]
+        exact = _place(ticks, ticks_per_quarter, barlines, work, times[own])
+        if exact == len(ticks):
             fitting += exact
             continue
-        fill_histogram(work.phases[:count], histogram)
-        lag = find_lag(histogram, crowds)
-        fit = count_fitting(histogram, lag)
+        tuplets = mark_tuplets(pitches, durations, ticks_per_quarter, work)
+        if tuplets:
+            for note in range(len(ticks)):
+                exact += work.in_tuplet[note] * (_PULLS[work.phases[note]] != 0)
+        is_sequenced = 100 * exact >= _SEQUENCED_PERCENT * len(ticks)
+        fit, lag = float(min(exact, len(ticks))), 0
+        if not is_sequenced:
+            fill_histogram(work.phases[: len(ticks)], work.in_tuplet, histogram)
+            lag = find_lag(histogram, crowds)
+            fit = count_fitting(histogram, lag) + tuplets
+            lag *= fit >= _STEADY * len(ticks)
         fitting += fit
-        lag *= fit >= _STEADY * count
         shift = -lag * GRAINS_PER_BIN * (abs(lag) >= _LEAST_SHIFT)
         shifts[voice] = shift / GRAINS_PER_QUARTER
-        if not hugs_sixteenths(histogram, lag):
-            feel = lag * GRAINS_PER_BIN, shift, find_variance(histogram, lag)
-            snap_played(
-                pitches[notes], durations[notes], ticks_per_quarter, *feel, work, times[notes]
-            )
-    return fitting
+        # A step must be within reach of its onset both before and after the shift.
+        reach = max(shift, 0) - REACH, min(shift, 0) + REACH
+        if not is_sequenced and not hugs_sixteenths(histogram, lag):
+            feel = lag * GRAINS_PER_BIN, reach[0], reach[1], find_variance(histogram, lag)
+            snap_played(pitches, durations, ticks_per_quarter, *feel, work, times[own])
+        if tuplets:
+            place_tuplets(*reach, work, times[own])
+        line = Line(pitches, durations, ticks_per_quarter, voice == kit)
+        spread_crowds(line, *reach, work, times[own])
+        merged += count_merged(pitches, ticks, times[own], work)
+    return fitting, merged
 
 
 @subkernel

@@ -6,7 +6,7 @@ from corpus.arrays import Ints, Longs
 from corpus.kernel import allocating, subkernel
 from corpus.kernel.arrays import stable_order
 from corpus.score.habits import BUSY, NOTES, PITCH_SUM, SOUNDING
-from corpus.score.instruments import NAMED_ROLE
+from corpus.score.instruments import NAMED_ROLE, PROGRAM
 from corpus.score.model import BASS, CHORDS, DRUMS, MELODY, ORNAMENT
 from corpus.score.network import Network, Singles, evaluate
 from corpus.score.voices import Voices
@@ -19,6 +19,9 @@ _NAME_ODDS = 5.0
 _LEAST_BASS_ODDS = 0.0
 _LEAST_MELODY_ODDS = -1.0
 _NOBODY = -1
+_BASS_PROGRAMS = 32, 39
+_HIGHEST_LONE_BASS = 50  # a mean pitch, as is the next
+_HIGHEST_BASS = 60  # some bass sounds are written an octave high, so this yields to a program
 
 
 @allocating
@@ -28,6 +31,7 @@ def assign_roles(
     """Each channel's voice and role. The bass is chosen first, and the melody from the rest."""
     odds, kit = evaluate(network, features), voices.kit
     _heed_names(voices.instruments, odds)
+    _heed_registers(voices.instruments, habits, kit, odds)
     bass = _likeliest(odds[:, _BASS_ODDS], _LEAST_BASS_ODDS, kit, _NOBODY)
     melody = _likeliest(odds[:, _MELODY_ODDS], _LEAST_MELODY_ODDS, kit, bass)
     pitched_count = len(habits) - (kit != _NOBODY)
@@ -43,6 +47,25 @@ def _heed_names(instruments: Ints, odds: Singles) -> None:
             odds[voice, _BASS_ODDS] += _NAME_ODDS
         elif instruments[voice, NAMED_ROLE] == MELODY:
             odds[voice, _MELODY_ODDS] += _NAME_ODDS
+
+
+@subkernel
+def _heed_registers(instruments: Ints, habits: Longs, kit: int, odds: Singles) -> None:
+    """The network takes whatever is lowest and repeats for a bass, however high it lies.
+
+    A line with no other beside it is the bass or the melody, by its register and its labels alone.
+    """
+    is_alone = len(habits) - (kit != _NOBODY) == 1
+    for voice in range(len(habits)):
+        named, program = instruments[voice, NAMED_ROLE], instruments[voice, PROGRAM]
+        is_labelled = named == BASS or _BASS_PROGRAMS[0] <= program <= _BASS_PROGRAMS[1]
+        pitch = habits[voice, PITCH_SUM] / habits[voice, NOTES]
+        if is_alone and voice != kit and not _is_harmonic(habits[voice]):
+            is_low = pitch < (_HIGHEST_BASS if is_labelled else _HIGHEST_LONE_BASS)
+            odds[voice, _BASS_ODDS] = np.inf if is_low and named != MELODY else -np.inf
+            odds[voice, _MELODY_ODDS] = np.inf
+        elif pitch >= _HIGHEST_BASS and not is_labelled:
+            odds[voice, _BASS_ODDS] = -np.inf
 
 
 @subkernel

@@ -11,10 +11,11 @@ import numpy as np
 from corpus.arrays import Floats, Ints, Longs
 from corpus.kernel import allocating, subkernel
 from corpus.score.clock import GRAINS_PER_QUARTER, GRAINS_PER_STEP
+from corpus.score.model import PITCH_COUNT
 
 REACH = GRAINS_PER_QUARTER // 8  # no onset moves further
 _TOGETHER = GRAINS_PER_QUARTER // 30
-_STRUM_GAP = 330  # two 32nds that are each a little off stay further apart than this
+STRUM_GAP = 330  # two 32nds that are each a little off stay further apart than this
 _STRUM_SPAN = GRAINS_PER_QUARTER // 5
 _EARLY = REACH // 2  # a beat takes in the chords this much before it
 
@@ -45,13 +46,16 @@ class Workspace(NamedTuple):
     centres: Longs  # per chord: where it is in its beat, and at last where it goes in the song
     beat_starts: Longs  # the first chord of each beat
     beat_grains: Longs
+    in_tuplet: Longs  # per note
+    strikes: Longs  # a note for each pitch
 
 
 @allocating
 def make_workspace(note_count: int) -> Workspace:
     size = note_count + 1
-    costs, c = np.empty((size + 2, _GRIDS), np.float64), np.empty((7, size), np.int64)
-    return Workspace(costs[2:], costs[:2], c[0], c[1], c[2], c[3], c[4], c[5], c[6])
+    costs, c = np.empty((size + 2, _GRIDS), np.float64), np.empty((8, size), np.int64)
+    strikes = np.empty(PITCH_COUNT, np.int64)
+    return Workspace(costs[2:], costs[:2], c[0], c[1], c[2], c[3], c[4], c[5], c[6], c[7], strikes)
 
 
 @subkernel
@@ -60,17 +64,17 @@ def snap_played(
     durations: Longs,
     ticks_per_quarter: int,
     lag: int,
-    shift: int,
+    earliest: int,
+    latest: int,
     variance: float,
     work: Workspace,
     times: Ints,
 ) -> None:
-    """Write each note's step, within reach of its onset both before and after the shift."""
+    """Write each note's step, from `earliest` to `latest` grains off its onset."""
     chord_count = _gather_chords(pitches, durations, ticks_per_quarter, work)
     beat_count = _gather_beats(chord_count, lag, work)
     _price_beats(beat_count, np.sqrt(variance + _LEAST_VARIANCE), work)
     _learn_priors(beat_count, work)
-    earliest, latest = max(shift, 0) - REACH, min(shift, 0) + REACH
     _place_chords(beat_count, earliest, latest, work)
     time = 0
     for note in range(len(times)):
@@ -102,15 +106,22 @@ def _within(place: int, low: int, high: int, origin: int) -> int:
 
 
 @subkernel
+def is_held(pitches: Ints, durations: Longs, note: int, ticks_per_quarter: int) -> bool:
+    """Whether the note before this one rings on, as in a strum."""
+    is_long = 5 * durations[note - 1] > ticks_per_quarter
+    return bool(is_long & (pitches[note] != pitches[note - 1]))
+
+
+@subkernel
 def _gather_chords(pitches: Ints, durations: Longs, ticks_per_quarter: int, work: Workspace) -> int:
     """Notes are one chord if struck together, or in quick succession and held, as in a strum."""
     grains, starts = work.grains, work.chord_starts
     starts[0] = work.chords[0] = chord = 0
     first_grain = grains[0]
     for note in range(1, len(pitches)):
-        held = (5 * durations[note - 1] > ticks_per_quarter) & (pitches[note] != pitches[note - 1])
+        held = is_held(pitches, durations, note, ticks_per_quarter)
         gap, span = grains[note] - grains[note - 1], grains[note] - first_grain
-        is_new = (gap > (_STRUM_GAP if held else _TOGETHER)) | (span > _STRUM_SPAN)
+        is_new = (gap > (STRUM_GAP if held else _TOGETHER)) | (span > _STRUM_SPAN)
         starts[chord + 1] = note  # overwritten until a chord does start, which spares a branch
         chord += is_new
         first_grain += is_new * span
@@ -148,7 +159,7 @@ def _price_beats(beat_count: int, scatter: float, work: Workspace) -> None:
         for chord in range(work.beat_starts[beat], work.beat_starts[beat + 1]):
             centre = work.centres[chord]
             targets, last_targets = _TARGETS[centre // _SLICE], _TARGETS[last_centre // _SLICE]
-            apart = (centre - last_centre > _STRUM_GAP) & (chord > work.beat_starts[beat])
+            apart = (centre - last_centre > STRUM_GAP) & (chord > work.beat_starts[beat])
             for grid in range(_GRIDS):
                 distance = abs(targets[grid] + _EARLY - centre) * scale
                 near = min(distance, _SLIP)

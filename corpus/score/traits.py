@@ -17,6 +17,7 @@ from corpus.score.model import (
     Score,
     Traits,
 )
+from corpus.score.quantize import Quantized
 
 _KEYS = [
     *(f"{tonic} major" for tonic in "C Db D Eb E F F# G Ab A Bb B".split()),  # noqa: SIM905
@@ -45,17 +46,18 @@ class Findings(NamedTuple):
     grid_fit: float
     flags: tuple[bool, bool, bool, bool]  # those of Traits, in order
     pickup: int
+    merged_share: float
 
 
 def as_traits(findings: Findings) -> Traits:
-    numerator, denominator, key, grid_fit, flags, pickup = findings
+    numerator, denominator, key, grid_fit, flags, pickup, merged_share = findings
     words = f"{numerator}/{denominator}", _KEYS[key] if key >= 0 else None
-    return Traits(*words, round(grid_fit, 3), *flags, pickup / STEPS_PER_QUARTER)
+    return Traits(*words, round(grid_fit, 3), *flags, pickup / STEPS_PER_QUARTER, merged_share)
 
 
 @allocating
 def examine(
-    score: Score, habits: Longs, channel_voices: Ints, grid_fit: float, pickup: int
+    score: Score, habits: Longs, channel_voices: Ints, quantized: Quantized, pickup: int
 ) -> Findings:
     total = pitched = pianos = classical = 0
     has_bass, chroma = False, zeros(12, np.int64)
@@ -76,7 +78,8 @@ def examine(
     measure = _longest_meter(score.numerators, score.denominators, score.measure_steps, spans)
     meter = score.numerators[measure], score.denominators[measure]
     key = _likeliest_key(chroma) if pitched else -1
-    return Findings(meter[0], meter[1], key, grid_fit, flags, pickup)
+    merged_share = quantized.merged / (quantized.merged + len(score.steps))
+    return Findings(meter[0], meter[1], key, quantized.grid_fit, flags, pickup, merged_share)
 
 
 @subkernel

@@ -106,7 +106,7 @@ def _transcribe(
         channel_parts[channel], shifts[channel] = voices.first_parts[voice], quantized.shifts[voice]
     for part, voice in enumerate(voices.part_voices):
         part_channels[part] = voice_channels[voice]
-    findings = examine(score, habits, channel_voices, quantized.grid_fit, pickup)
+    findings = examine(score, habits, channel_voices, quantized, pickup)
     note_times = np.empty(len(voices.rows), np.int32)
     for place, row in enumerate(voices.rows):
         note_times[row] = quantized.times[place]
@@ -117,7 +117,7 @@ def _transcribe(
 def _hear(playing: Playing, measures: Measures) -> tuple[Voices, Quantized, Longs]:
     """The voices, their notes on the grid of the file's measures, and their habits."""
     voices, resolution = merge_drums(playing.notes, playing.instruments), playing.ticks_per_quarter
-    quantized = quantize(voices.notes, resolution, measures.barlines)
+    quantized = quantize(voices.notes, resolution, measures.barlines, voices.kit)
     return voices, quantized, count_habits(voices.notes, voices.kit, quantized.times, resolution)
 
 
