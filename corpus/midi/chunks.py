@@ -10,7 +10,7 @@ from corpus.limits import MAX_NOTES
 from corpus.midi import repairs
 from corpus.midi.containers import MAX_WRAPPER_BYTES, refuse_known_container, require_one_song
 from corpus.midi.messages import big_endian
-from corpus.midi.records import Row, Rows
+from corpus.midi.records import NO_PORT, Row, Rows
 from corpus.midi.tracks import scan_track
 
 CHUNK_HEAD_BYTES = 8
@@ -43,7 +43,8 @@ def read_header(data: bytes) -> Header:
         stated_stop = start + int.from_bytes(data[start - 4 : start], "little")
         if data.find(b"MTrk", stated_stop) < 0 and data.endswith(b"\xff\x2f\0", 0, stated_stop):
             stop = stated_stop
-    require_one_song(data, start, is_wrapped=repaired == repairs.STRAY_BYTES)
+    if joint := require_one_song(data, start, is_wrapped=repaired == repairs.STRAY_BYTES):
+        stop, repaired = min(stop, joint), repaired | repairs.APPENDED_FILE
     body = start + CHUNK_HEAD_BYTES + length
     if length != 6 and (length < 6 or not data.startswith(b"MTrk", body)):
         body = start + _HEADER.size
@@ -70,7 +71,9 @@ def scan_chunks(
             stated_stop < len(data) and big_endian(data, stated_stop - 3, stated_stop) == _END_MARK
         )
         stop = stated_stop if is_sound else _find_track(data, scan.position)
-        scan.first_channel = 0
+        scan.first_channel = scan.early = scan.tuning_chosen = 0
+        scan.first_note, scan.first_event = scan.note_count, scan.event_count
+        scan.port_source = NO_PORT
         if not tracks_follow_each_other:
             scan.tick = 0
         track = tracks[scan.track_count]

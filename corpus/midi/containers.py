@@ -33,10 +33,11 @@ def refuse_known_container(data: bytes) -> None:
         raise RejectedFile(f"{name}, not a MIDI file; unpack the songs in it")
 
 
-def require_one_song(data: bytes, start: int, is_wrapped: bool) -> None:
+def require_one_song(data: bytes, start: int, is_wrapped: bool) -> int | None:
     """Refuse a file that is more than the song at `start`. An unknown format may wrap it.
 
-    Collections have files to which a download appended a copy, or one other song. Those pass.
+    Collections have files to which a download appended a copy, or one other song. Those pass,
+    and the result is where the appended file begins.
     """
     if is_wrapped:
         end = _end_if_intact(data, start)
@@ -47,6 +48,8 @@ def require_one_song(data: bytes, start: int, is_wrapped: bool) -> None:
         rest = data[later.start() :].replace(data[start:end], b"")
         if end is None or end > later.start() or len(_HEADER.findall(rest)) > 1:
             raise RejectedFile("several MIDI files joined together; split them")
+        return later.start()
+    return None
 
 
 def _end_if_intact(data: bytes, start: int) -> int | None:

@@ -12,11 +12,14 @@ from corpus.kernel.arrays import stable_order
 from corpus.limits import MAX_CHANNELS, MAX_FILE_BYTES, MAX_MEASURES, MAX_NOTES
 from corpus.midi import repairs, timing
 from corpus.midi.chunks import read_header
+from corpus.midi.kits import with_hidden_drums
 from corpus.midi.model import Marker, Meters, Notes, Part, Performance, Tempos
 from corpus.midi.parts import split_into_parts
 from corpus.midi.records import CHANNELS_PER_PORT, MARKER, MARKER_ROOM, NONE, Rows
+from corpus.midi.rivals import find_rivals, with_own_programs
 from corpus.midi.scan import scan_body
 from corpus.midi.sounds import find_sounds
+from corpus.midi.tuning import as_tuned
 from corpus.midi.voicing import find_voicing
 
 MAX_NAME_CHARACTERS = 200
@@ -30,7 +33,7 @@ def read_midi(data: bytes, voicing: bool = False) -> Performance:
     header = read_header(data)
     ticks_per_quarter = timing.nominal_ticks_per_quarter(header.division)
     body = np.frombuffer(header.body, np.uint8)
-    note_count, mended, parts, notes, tempos, meters, programs, events = _read(
+    note_count, mended, is_tuned, parts, notes, tempos, meters, programs, events = _read(
         body, header.track_count, header.tracks_follow_each_other, ticks_per_quarter
     )
     if note_count > MAX_NOTES:
@@ -41,9 +44,14 @@ def read_midi(data: bytes, voicing: bool = False) -> Performance:
         raise RejectedFile(f"over the limit of {MAX_CHANNELS} channels")
     named, repaired = _name_parts(parts, header.body), repairs.describe(header.repairs | mended)
     performance = Performance(ticks_per_quarter, named, notes, tempos, meters, repaired)
+    performance = with_hidden_drums(performance)
+    if rivals := find_rivals(performance, events):
+        performance, programs = with_own_programs(performance, programs, events, rivals)
+    if is_tuned:
+        performance = as_tuned(performance, events, rivals)
     if voicing:
         performance = performance._replace(
-            voicing=find_voicing(performance, programs, events),
+            voicing=find_voicing(performance, programs, events, rivals),
             markers=_find_markers(events, header.body),
         )
     frame_rate = timing.frame_ticks_per_second(header.division)
@@ -53,10 +61,10 @@ def read_midi(data: bytes, voicing: bool = False) -> Performance:
 @kernel
 def _read(
     body: Bytes, stated_tracks: int, tracks_follow_each_other: bool, ticks_per_quarter: int
-) -> tuple[int, int, Ints, Notes, Tempos, Meters, Ints, Rows]:
-    """First come the number of notes, the repairs, and what `_list_parts` gives.
+) -> tuple[int, int, bool, Ints, Notes, Tempos, Meters, Ints, Rows]:
+    """First come the number of notes, the repairs, and whether a key is shifted.
 
-    Last come each note's program, and the events.
+    Then comes what `_list_parts` gives, and last each note's program, and the events.
     """
     scans, tracks, found, events = scan_body(
         body, stated_tracks, tracks_follow_each_other, ticks_per_quarter
@@ -71,7 +79,8 @@ def _read(
     )
     listed = _list_parts(parts, part_order, tracks)
     tempos, meters = timing.find_tempos(events, order), timing.find_meters(events, order)
-    return len(found), scans[0].repairs, listed, notes, tempos, meters, programs, events
+    mended, is_tuned = scans[0].repairs, scans[0].is_tuned
+    return len(found), mended, is_tuned, listed, notes, tempos, meters, programs, events
 
 
 @allocating

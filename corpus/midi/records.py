@@ -11,7 +11,7 @@ import numpy as np
 Row = Any
 Rows = Any
 
-CHANNELS_PER_PORT = 16
+CHANNELS_PER_PORT, MAX_PORTS = 16, 256
 NONE = -1
 FOREVER = 1 << 62
 
@@ -34,9 +34,19 @@ SCAN = _row(
     first_channel="i8",  # of the current port
     last_port="i8",
     standards="i8",
+    is_tuned="?",
+    device_count="i8",
+    devices=f"({MAX_PORTS},)i8",  # the hashes of their names, by port
+    # The rest holds for the current track.
+    first_note="i8",
+    first_event="i8",
+    port_source="i8",
+    early="i8",  # ticks by which a negative delta time has put the track behind `tick`
+    tuning_chosen="i8",  # a bit for each MIDI channel and half of a parameter's number
 )
 # The bits of `standards`: the kinds of synthesizer that a file addresses.
 GM, GM2, GS, XG = 1, 2, 4, 8
+NO_PORT, NAMED_PORT, NUMBERED_PORT = range(3)  # the values of `port_source`
 TRACK = _row(name_start="i4", name_stop="i4")
 NOTE = _row(
     tick="i8",
@@ -53,8 +63,9 @@ NOTE = _row(
 KEY = _row(oldest="i4", latest="i4")
 
 # Anything besides a note that bears on the reading.
-EVENT = _row(tick="i8", value="i4", channel="i2", kind="u1")
+EVENT = _row(tick="i8", value="i4", track="i4", channel="i2", kind="u1")
 IRRELEVANT, TEMPO, METER, PROGRAM, BANK, DRUM_MODE, RESET, VOLUME, PAN, PEDAL, MARKER = range(11)
+TUNING, PART_SHIFT, MASTER_SHIFT = range(11, 14)  # their values are semitones
 MARKER_ROOM = 128  # a marker's value is its text's start times this, plus its length
 
 # What a channel sounds like from a tick on.

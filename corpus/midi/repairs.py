@@ -18,7 +18,9 @@ from functools import cache
     BAD_TEMPO,
     BAD_METER,
     BAD_KEY,
-) = (1 << bit for bit in range(15))
+    NEGATIVE_DELTA,
+    APPENDED_FILE,
+) = (1 << bit for bit in range(17))
 
 PHRASES = {
     RIFF_WRAPPER: "RIFF wrapper removed",
@@ -36,6 +38,8 @@ PHRASES = {
     BAD_TEMPO: "invalid tempo ignored",
     BAD_METER: "invalid time signature ignored",
     BAD_KEY: "invalid key signature ignored",
+    NEGATIVE_DELTA: "negative delta time",
+    APPENDED_FILE: "appended MIDI file skipped",
 }
 
 

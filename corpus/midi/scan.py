@@ -40,7 +40,8 @@ def scan_body(
 @subkernel
 def _begin(scan: Row, keys: Rows, ticks_per_quarter: int, song_end: int) -> None:
     scan.position = scan.tick = scan.last_onset = scan.repairs = scan.standards = 0
-    scan.track_count = scan.note_count = scan.event_count = scan.last_port = 0
+    scan.track_count = scan.note_count = scan.event_count = scan.last_port = scan.device_count = 0
+    scan.is_tuned = False
     scan.max_silence, scan.song_end = MAX_SILENCE_QUARTERS * ticks_per_quarter, song_end
     for key in range(len(keys)):
         keys[key].oldest = keys[key].latest = NONE

@@ -1,23 +1,20 @@
 """One track's bytes to notes and events."""
 
-import numpy as np
-
 from corpus.arrays import Bytes
 from corpus.kernel import subkernel
 from corpus.limits import MAX_NOTES
 from corpus.midi import repairs
+from corpus.midi.controllers import read_controller
 from corpus.midi.messages import END_OF_TRACK, read_meta, read_sysex
-from corpus.midi.records import BANK, IRRELEVANT, NONE, PAN, PEDAL, PROGRAM, VOLUME, Row, Rows
+from corpus.midi.ports import DEVICE_NAME, PORT, read_port
+from corpus.midi.records import IRRELEVANT, NONE, PROGRAM, Row, Rows
 
 NOTE_OFF, NOTE_ON, CONTROLLER, PROGRAM_CHANGE, PRESSURE = 0x80, 0x90, 0xB0, 0xC0, 0xD0
 SYSEX, TIME_CODE, SONG_POSITION, SONG_SELECT, ESCAPE, META = 0xF0, 0xF1, 0xF2, 0xF3, 0xF7, 0xFF
-BANK_SELECT, CHANNEL_VOLUME, PANORAMA, SUSTAIN, RESET_CONTROLLERS = 0, 7, 10, 64, 121
-_CONTROLLER_EVENTS = np.full(128, IRRELEVANT)
-_CONTROLLER_EVENTS[[BANK_SELECT, CHANNEL_VOLUME, PANORAMA]] = BANK, VOLUME, PAN
-_CONTROLLER_EVENTS[[SUSTAIN, RESET_CONTROLLERS]] = PEDAL
 KEY_COUNT = 16 * 128
 # Longer than any file and any allowed silence, and far from overflowing.
 _HUGE = 1 << 40
+_WRAP = 1 << 32  # what a negative number gains when written as unsigned
 
 
 @subkernel
@@ -29,6 +26,8 @@ def scan_track(
     first_note, last_onset, running_status, fault = scan.note_count, tick, 0, 0
     while not fault:
         delta, position = _read_quantity(data, position, stop)
+        if scan.early or delta > max_silence:
+            delta = _signed(delta, scan)
         byte = _byte(data, position) if position < stop else 0
         status = byte if byte >= 0x80 else running_status
         start, position = _find_payload(data, position + (byte >> 7), stop, status)
@@ -38,7 +37,9 @@ def scan_track(
             break
         tick += delta
         if status >= SYSEX:
-            if _read_system_message(data, status, start, position, tick, scan, track, events):
+            if _read_system_message(
+                data, status, start, position, tick, scan, track, notes, events
+            ):
                 break
             continue
         running_status = status
@@ -90,6 +91,17 @@ def _read_quantity(data: Bytes, position: int, stop: int) -> tuple[int, int]:
         if byte < 0x80:
             return value, position
     return value, stop + 1
+
+
+@subkernel
+def _signed(delta: int, scan: Row) -> int:
+    """Time cannot go back, so it waits until later events have caught up with their places."""
+    if _WRAP - scan.max_silence <= delta < _WRAP:
+        scan.repairs |= repairs.NEGATIVE_DELTA
+        delta -= _WRAP
+    delta -= scan.early
+    scan.early = max(-delta, 0)
+    return max(delta, 0)
 
 
 @subkernel
@@ -149,14 +161,23 @@ def _read_channel_message(
         scan.repairs |= repairs.HIGH_DATA_BYTE
     elif status & 0xF0 == PROGRAM_CHANGE:
         _add_event(PROGRAM, status & 0xF, last, tick, scan, events)
-    elif status & 0xF0 == CONTROLLER and _CONTROLLER_EVENTS[first] != IRRELEVANT:
-        value = 0 if first == RESET_CONTROLLERS else last
-        _add_event(_CONTROLLER_EVENTS[first], status & 0xF, value, tick, scan, events)
+    elif status & 0xF0 == CONTROLLER:
+        kind, midi_channel, value = read_controller(first, last, status & 0xF, scan)
+        if kind != IRRELEVANT:
+            _add_event(kind, midi_channel, value, tick, scan, events)
 
 
 @subkernel
 def _read_system_message(
-    data: Bytes, status: int, start: int, stop: int, tick: int, scan: Row, track: Row, events: Rows
+    data: Bytes,
+    status: int,
+    start: int,
+    stop: int,
+    tick: int,
+    scan: Row,
+    track: Row,
+    notes: Rows,
+    events: Rows,
 ) -> bool:
     """Tell whether the message ends the track."""
     kind, midi_channel, value = IRRELEVANT, 0, 0
@@ -164,6 +185,8 @@ def _read_system_message(
         if data[start] == END_OF_TRACK:
             return True
         length, text = _read_quantity(data, start + 1, stop)
+        if data[start] == PORT or data[start] == DEVICE_NAME:
+            read_port(data, data[start], text, stop, tick, scan, notes, events)
         kind, midi_channel, value = read_meta(data, data[start], text, length, scan, track)
     elif status == SYSEX:
         kind, midi_channel, value = read_sysex(data, start, stop - start, scan)
@@ -182,5 +205,6 @@ def _add_event(
     scan.event_count += 1
     event.tick = tick
     event.kind = kind
+    event.track = scan.track_count
     event.channel = scan.first_channel + midi_channel
     event.value = value

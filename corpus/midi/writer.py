@@ -11,9 +11,9 @@ import mido
 import numpy as np
 
 from corpus.arrays import Ints, Longs
+from corpus.midi.controllers import BANK_SELECT, CHANNEL_VOLUME, PANORAMA, SUSTAIN
 from corpus.midi.model import Meters, Notes, Part, Performance, Tempos
 from corpus.midi.sounds import DRUM_CHANNEL, GM2_DRUM_BANK, GM2_MELODY_BANK
-from corpus.midi.tracks import BANK_SELECT, CHANNEL_VOLUME, PANORAMA, SUSTAIN
 
 # A tick and mido's message for it.
 _Timed = tuple[int, Any]

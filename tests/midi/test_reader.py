@@ -179,7 +179,7 @@ RIFF_BODY = b"RMIDdata" + (54).to_bytes(4, "little") + header(2) + FIRST + SECON
         (header(2) + FIRST + b"\0\0\0" + SECOND, "stray bytes skipped"),
         (bytes(128) + header(2) + FIRST + SECOND, "stray bytes skipped"),  # as in MacBinary
         (header(2) + FIRST + SECOND + b"\x1a", "stray bytes skipped"),
-        (2 * (header(2) + FIRST + SECOND), "stray bytes skipped"),
+        (2 * (header(2) + FIRST + SECOND), "appended MIDI file skipped"),
         # The end of a longer song, which this one overwrote.
         (header(2) + FIRST + SECOND + FIRST[11:] + FIRST, "stray bytes skipped"),
         (header(2) + chunk(ONE_NOTE) + SECOND, "track cut short"),
@@ -264,3 +264,9 @@ def test_all_drum_parts_count_as_one_channel():
 def test_rejections(make, reason):
     with pytest.raises(RejectedFile, match=f"^{reason}$"):
         read_midi(make())
+
+
+def test_a_negative_delta_time_leaves_later_notes_in_place():
+    performance = read("8f ff ff ff 00 90 3b 50  81 20 3b 00  00 4c 50  60 4f 50")
+    assert per_part(performance, "ticks") == [[0, 32, 128]]
+    assert performance.repairs == ("negative delta time",)

@@ -85,3 +85,43 @@ def test_grid_fit_tells_sequenced_from_played_from_free():
     assert fit(eighths) == 1
     assert 0.6 < fit(loosely(eighths, 0.05)) < 0.9
     assert fit(eighths * 1.0731) < 0.1
+
+
+def nearest_steps(quarters):
+    return np.floor(np.multiply(quarters, 24) + 0.5).astype(int).tolist()
+
+
+@pytest.mark.parametrize("resolution", [480, 960, 1024])
+@pytest.mark.parametrize("division", [2.5, 5, 7, 9, 10, 12, 16, 24])
+def test_a_sequenced_tuplet_or_trill_goes_to_the_nearest_steps(division, resolution):
+    quarters = np.arange(64) / division
+    notes = [(time, 60 + 2 * (index % 2), 0.9 / division) for index, time in enumerate(quarters)]
+    heard = transcribe(play(part(notes), resolution=resolution))
+    assert times_of(heard.score) == nearest_steps(quarters)
+    assert (heard.traits.grid_fit, heard.traits.merged_share) == (1, 0)
+
+
+def test_a_quintuplet_among_played_eighths_keeps_its_steps():
+    eighths, five = np.arange(64) / 2, 32 + np.arange(6) / 5
+    notes = [(time, 60, 0.1) for time in (*loosely(eighths, 0.04), *five)]
+    assert times_of(transcribe(play(part(notes))).score) == nearest_steps([*eighths, *five])
+
+
+@pytest.mark.parametrize("drums", [False, True])
+def test_a_played_roll_keeps_every_stroke(drums):
+    notes = [(time, 38, 0.05) for time in loosely(1 + np.arange(200) * 0.093, 0.012)]
+    heard = transcribe(play(part(notes, drums=drums)))
+    assert len(heard.score.steps) == 200
+
+
+def test_a_flam_leaves_the_other_drums_on_the_beat():
+    strokes = (-0.07, 38), (-0.01, 36), (0, 38), (0.01, 42)
+    notes = [(beat + offset, pitch, 0) for beat in range(1, 9) for offset, pitch in strokes]
+    times = times_of(transcribe(play(part(notes, drums=True)), keep_barlines=True).score)
+    assert times == [24 * beat + step for beat in range(1, 9) for step in (-2, 0, 0, 0)]
+
+
+def test_the_share_of_notes_merged_for_lack_of_room_is_told():
+    notes = [(beat, 60) for beat in range(6)] + [(0, 60), (1.01, 60), (2.01, 60)]
+    heard = transcribe(play(part(notes)))
+    assert (len(heard.score.steps), heard.traits.merged_share) == (6, 2 / 8)

@@ -1,7 +1,7 @@
 import pytest
 
 from corpus.score.model import ROLES
-from corpus.score.transcribe import transcribe
+from corpus.score.transcribe import role_inputs, transcribe
 from tests.score.playing import band, bass, chords, drums, melody, part, play, times_of
 
 
@@ -34,13 +34,25 @@ def test_plain_voices_on_a_piano_get_their_roles(voices, semitones, count):
     assert roles_of(*parts) == " ".join(voice.__name__ for voice in voices)
 
 
+@pytest.mark.parametrize("count", [1, 9, 40])
 @pytest.mark.parametrize("length", [0.5, 1])
-def test_a_lone_scale_is_a_melody(length):
-    scale = [60, 62, 64, 65, 67, 69, 71, 72]
+@pytest.mark.parametrize(("start", "role"), [(60, "melody"), (36, "bass")])
+def test_a_lone_scale_has_the_role_of_its_register(start, role, length, count):
+    scale = enumerate([0, 2, 4, 5, 7, 9, 11, 12] * count)
+    assert roles_of(part((index * length, start + step, length) for index, step in scale)) == role
+
+
+@pytest.mark.parametrize("keys", [(0, 1), (24, 26)])
+@pytest.mark.parametrize("others", [[], [bass(program=33), chords()]])
+def test_keyswitches_are_kept_but_decide_nothing(keys, others):
+    switches = [(4 * bar, keys[bar % 2], 0.1) for bar in range(8)]
+    tune = melody(program=40)
+    switched = part(tune[0] + switches, program=40)
+    assert roles_of(switched, *others) == roles_of(tune, *others)
     assert (
-        roles_of(part((index * length, pitch, length) for index, pitch in enumerate(scale)))
-        == "melody"
+        role_inputs(play(switched, *others)).tolist() == role_inputs(play(tune, *others)).tolist()
     )
+    assert set(keys) < set(transcribe(play(switched)).score.pitches.tolist())
 
 
 def test_of_two_basses_the_busier_is_the_bass():

@@ -1,0 +1,51 @@
+"""Which port a track plays on."""
+
+from corpus.arrays import Bytes
+from corpus.kernel import subkernel
+from corpus.midi.records import (
+    CHANNELS_PER_PORT,
+    MAX_PORTS,
+    NAMED_PORT,
+    NUMBERED_PORT,
+    Row,
+    Rows,
+)
+
+DEVICE_NAME, PORT = 0x09, 0x21
+_HASH_PRIME = 2**53 - 111
+
+
+@subkernel
+def read_port(
+    data: Bytes, kind: int, start: int, stop: int, tick: int, scan: Row, notes: Rows, events: Rows
+) -> None:
+    """A track's first port holds from its start, unless a note came at an earlier tick.
+
+    A number overrules a device's name.
+    """
+    source = NUMBERED_PORT if kind == PORT else NAMED_PORT
+    if start == stop or source < scan.port_source:
+        return
+    port = data[start] + 0 if kind == PORT else _device_port(data, start, stop, scan)
+    scan.first_channel, scan.last_port = port * CHANNELS_PER_PORT, max(scan.last_port, port)
+    has_played = scan.note_count > scan.first_note and notes[scan.first_note].tick < tick
+    if source > scan.port_source and not has_played:
+        for row in range(scan.first_event, scan.event_count):
+            events[row].channel = scan.first_channel + events[row].channel % CHANNELS_PER_PORT
+        for row in range(scan.first_note, scan.note_count):
+            notes[row].channel = scan.first_channel + notes[row].channel % CHANNELS_PER_PORT
+    scan.port_source = source
+
+
+@subkernel
+def _device_port(data: Bytes, start: int, stop: int, scan: Row) -> int:
+    """Devices take the ports in the order in which the file first names them."""
+    name = port = 0
+    for position in range(start, stop):
+        name = (name * 257 + data[position] + 1) % _HASH_PRIME
+    while port < scan.device_count and scan.devices[port] != name:
+        port += 1
+    if port == scan.device_count < MAX_PORTS:
+        scan.devices[port] = name
+        scan.device_count += 1
+    return min(port, MAX_PORTS - 1)
