@@ -95,8 +95,8 @@ def _read_quantity(data: Bytes, position: int, stop: int) -> tuple[int, int]:
 
 @subkernel
 def _signed(delta: int, scan: Row) -> int:
-    """Time cannot go back, so it waits until later events have caught up with their places."""
-    if _WRAP - scan.max_silence <= delta < _WRAP:
+    """A track may begin before tick 0. Time waits there until its events have caught up."""
+    if scan.note_count == scan.first_note and _WRAP - scan.max_silence <= delta < _WRAP:
         scan.repairs |= repairs.NEGATIVE_DELTA
         delta -= _WRAP
     delta -= scan.early

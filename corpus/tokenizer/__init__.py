@@ -1,4 +1,4 @@
 """A score to token ids, and back."""
 
 # Raise this whenever the same bytes would give other ids, cells or traits.
-VERSION = "1"
+VERSION = "2"

@@ -114,6 +114,8 @@ CONFORMANCE = {
     "non-midi-track": scale("unknown chunk skipped"),
     "running-status-metaevent": scale(),
     "running-status-sysex": scale(),
+    "rpn-00-02-coarse-tuning": scale(),
+    "sysex-7f-04-04-master-coarse-tuning": scale(),
     "smpte-offset": {"starts": [0]},
     **{f"vlq-{size}-byte": scale() for size in (2, 3, 4)},
     **{f"illegal-message-{m}": scale("system message skipped") for m in ILLEGAL_MESSAGES.split()},

@@ -18,7 +18,7 @@ def test_a_cadence_gives_its_key(tonic, third, key):
 
 
 def test_drums_have_no_key_and_no_style():
-    assert traits_of(drums()) == ("4/4", None, 1.0, True, False, False, False, 0.0)
+    assert traits_of(drums()) == ("4/4", None, 1.0, True, False, False, False, 0.0, 0.0)
 
 
 def test_the_meter_is_the_one_that_lasts_longest():
