@@ -78,7 +78,8 @@ def _sounds_like_drums(performance: Performance, own: slice, is_named: bool) -> 
 def _copies_kit(performance: Performance, part: Part, own: slice, kit: Longs) -> bool:
     """One key on a pitched sound, such as a synth drum under the kick, is a layer and no copy."""
     pitches = performance.notes.pitches[own]
-    if part.program not in _KIT_PROGRAMS and pitches.min() == pitches.max():
+    is_slight = len(pitches) < _LEAST_NOTES or pitches.min() == pitches.max()
+    if is_slight and part.program not in _KIT_PROGRAMS:
         return False
     is_copied = _are_near(_strokes(performance.notes, own), kit, performance.ticks_per_quarter)
     return bool(10 * is_copied.sum() >= 6 * len(pitches))

@@ -54,10 +54,10 @@ def quantize(notes: Notes, ticks_per_quarter: int, barlines: Ints, kit: int) -> 
     count = len(notes.ticks)
     times, shifts = np.empty(count, np.int32), zeros(len(notes.part_starts) - 1, np.float64)
     room = make_workspace(count), np.empty(BINS, np.int32), np.empty(BINS, np.int64)
-    fitting, merged = _quantize_voices(
+    grid_fit, merged = _quantize_voices(
         notes, ticks_per_quarter, barlines, kit, *room, times, shifts
     )
-    return Quantized(times, shifts, fitting / count, merged)
+    return Quantized(times, shifts, grid_fit, merged)
 
 
 @subkernel
@@ -72,7 +72,8 @@ def _quantize_voices(
     times: Ints,
     shifts: Floats,
 ) -> tuple[float, int]:
-    fitting, merged = 0.0, 0
+    """The grid fit leaves tuplets out, since music at another tempo can look just like them."""
+    fitting, judged, merged = 0.0, len(times), 0
     for voice in range(len(shifts)):
         own = slice(notes.part_starts[voice], notes.part_starts[voice + 1])
         ticks, pitches, durations = notes.ticks[own], notes.pitches[own], notes.duration_ticks[own]
@@ -83,15 +84,15 @@ def _quantize_voices(
         tuplets = mark_tuplets(pitches, durations, ticks_per_quarter, work)
         if tuplets:
             for note in range(len(ticks)):
-                exact += work.in_tuplet[note] * (_PULLS[work.phases[note]] != 0)
-        is_sequenced = 100 * exact >= _SEQUENCED_PERCENT * len(ticks)
-        fit, lag = float(min(exact, len(ticks))), 0
+                exact -= work.in_tuplet[note] * (_PULLS[work.phases[note]] == 0)
+        is_sequenced = 100 * (exact + tuplets) >= _SEQUENCED_PERCENT * len(ticks)
+        fit, lag = float(min(max(exact, 0), len(ticks) - tuplets)), 0
         if not is_sequenced:
             fill_histogram(work.phases[: len(ticks)], work.in_tuplet, histogram)
             lag = find_lag(histogram, crowds)
-            fit = count_fitting(histogram, lag) + tuplets
-            lag *= fit >= _STEADY * len(ticks)
-        fitting += fit
+            fit = count_fitting(histogram, lag)
+            lag *= fit >= _STEADY * (len(ticks) - tuplets)
+        fitting, judged = fitting + fit, judged - tuplets
         shift = -lag * GRAINS_PER_BIN * (abs(lag) >= _LEAST_SHIFT)
         shifts[voice] = shift / GRAINS_PER_QUARTER
         # A step must be within reach of its onset both before and after the shift.
@@ -104,7 +105,7 @@ def _quantize_voices(
         line = Line(pitches, durations, ticks_per_quarter, voice == kit)
         spread_crowds(line, *reach, work, times[own])
         merged += count_merged(pitches, ticks, times[own], work)
-    return fitting, merged
+    return fitting / judged if judged else 1.0, merged
 
 
 @subkernel

@@ -125,3 +125,9 @@ def test_the_share_of_notes_merged_for_lack_of_room_is_told():
     notes = [(beat, 60) for beat in range(6)] + [(0, 60), (1.01, 60), (2.01, 60)]
     heard = transcribe(play(part(notes)))
     assert (len(heard.score.steps), heard.traits.merged_share) == (6, 2 / 8)
+
+
+def test_music_at_five_quarters_of_the_files_tempo_is_no_fit_though_it_has_quintuplets():
+    sixteenths = part((0.2 * index, 72, 0.1) for index in range(320))
+    quarters = part((0.8 * index, 40) for index in range(80))
+    assert transcribe(play(sixteenths, quarters)).traits.grid_fit < 0.3
