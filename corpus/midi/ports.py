@@ -1,7 +1,10 @@
 """Which port a track plays on."""
 
+import numpy as np
+
 from corpus.arrays import Bytes
-from corpus.kernel import subkernel
+from corpus.kernel import allocating, subkernel
+from corpus.kernel.arrays import zeros
 from corpus.midi.records import (
     CHANNELS_PER_PORT,
     MAX_PORTS,
@@ -49,3 +52,19 @@ def _device_port(data: Bytes, start: int, stop: int, scan: Row) -> int:
         scan.devices[port] = name
         scan.device_count += 1
     return min(port, MAX_PORTS - 1)
+
+
+@allocating
+def rescue_from_silent_ports(track_count: int, notes: Rows, events: Rows) -> None:
+    """What a track sends to a port without notes goes to the port of its own first note.
+
+    Merging a file's tracks into one leaves all their port events in a row, and only the last holds.
+    """
+    is_played, homes = zeros(MAX_PORTS, np.int32), zeros(track_count, np.int32)
+    for row in range(len(notes) - 1, -1, -1):
+        port = notes[row].channel // CHANNELS_PER_PORT
+        is_played[port], homes[notes[row].track] = 1, port + 1
+    for row in range(len(events)):
+        port, home = events[row].channel // CHANNELS_PER_PORT, homes[events[row].track]
+        if home and not is_played[port]:
+            events[row].channel += (home - 1 - port) * CHANNELS_PER_PORT

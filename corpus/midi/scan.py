@@ -6,6 +6,7 @@ from corpus.arrays import Bytes
 from corpus.kernel import allocating, subkernel
 from corpus.limits import MAX_NOTES, MAX_SILENCE_QUARTERS
 from corpus.midi.chunks import CHUNK_HEAD_BYTES, scan_chunks
+from corpus.midi.ports import rescue_from_silent_ports
 from corpus.midi.records import EVENT, FOREVER, KEY, NONE, NOTE, SCAN, TRACK, Row, Rows
 from corpus.midi.tracks import KEY_COUNT
 
@@ -34,7 +35,10 @@ def scan_body(
         song_end = _end_before_runaway(scan, notes[: scan.note_count], ticks_per_quarter)
         if song_end == FOREVER:
             break
-    return scans, tracks, notes[: scan.note_count], events[: scan.event_count]
+    notes, events = notes[: scan.note_count], events[: scan.event_count]
+    if scan.last_port:
+        rescue_from_silent_ports(scan.track_count, notes, events)
+    return scans, tracks, notes, events
 
 
 @subkernel

@@ -188,6 +188,12 @@ def test_sound_lakh_files_have_the_notes_that_mido_finds(real_data):
     assert compared >= 50
 
 
+@pytest.mark.parametrize("name", ["Robyn/Show Me Love.mid", "Coolio/Too Hot.mid"])
+def test_a_late_port_event_loses_no_instrument(real_data, name):
+    parts = read_midi((real_data / "lakh" / name).read_bytes()).parts
+    assert [part.program for part in parts if part.midi_channel == 1] == [35]
+
+
 def test_nearly_all_of_lakh_is_read(real_data):
     paths = [path for path in (real_data / "lakh").rglob("*") if path.is_file()]
     rejected = 0

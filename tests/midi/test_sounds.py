@@ -66,6 +66,12 @@ def test_a_tracks_first_port_holds_from_its_start(openings):
     assert [(part.port, part.program) for part in parts] == [(0, 73), (1, 42)]
 
 
+def test_programs_sent_to_a_port_without_notes_follow_their_tracks_notes():
+    setup = f"00 {PORT_0} 00 c0 21  00 {PORT_1}"
+    assert programs(f"{setup} {ONE_NOTE}") == [33]
+    assert programs(f"{setup} {ONE_NOTE}", ONE_NOTE) == [0, 33]
+
+
 def test_a_device_is_one_port_in_all_tracks():
     openings = f"00 {device('A')}", f"00 {device('B')} 00 c0 2a", f"00 {device('B')}"
     assert programs(*(f"{opening} {ONE_NOTE}" for opening in openings)) == [0, 42, 42]
