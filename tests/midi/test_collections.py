@@ -115,7 +115,7 @@ CONFORMANCE = {
     "running-status-metaevent": scale(),
     "running-status-sysex": scale(),
     "rpn-00-02-coarse-tuning": scale(),
-    "sysex-7f-04-04-master-coarse-tuning": scale(),
+    "sysex-7f-04-04-master-coarse-tuning": {"pitches": [[p] for p in scale()["pitches"][0]]},
     "smpte-offset": {"starts": [0]},
     **{f"vlq-{size}-byte": scale() for size in (2, 3, 4)},
     **{f"illegal-message-{m}": scale("system message skipped") for m in ILLEGAL_MESSAGES.split()},
@@ -188,10 +188,13 @@ def test_sound_lakh_files_have_the_notes_that_mido_finds(real_data):
     assert compared >= 50
 
 
-@pytest.mark.parametrize("name", ["Robyn/Show Me Love.mid", "Coolio/Too Hot.mid"])
-def test_a_late_port_event_loses_no_instrument(real_data, name):
+@pytest.mark.parametrize(
+    ("name", "programs"),
+    [("Robyn/Show Me Love.mid", [35, 1, 5, 73]), ("Coolio/Too Hot.mid", [4, 35, 66, 26])],
+)
+def test_a_late_port_event_loses_no_instrument(real_data, name, programs):
     parts = read_midi((real_data / "lakh" / name).read_bytes()).parts
-    assert [part.program for part in parts if part.midi_channel == 1] == [35]
+    assert [part.program for part in parts[:4]] == programs
 
 
 def test_nearly_all_of_lakh_is_read(real_data):
