@@ -8,6 +8,7 @@ import pytest
 from corpus import CorpusError, decode, read_split
 from corpus.ingest.discover import discover
 from corpus.ingest.register import register
+from corpus.store.blobs import unpack_ids
 from corpus.store.database import Database
 from corpus.store.schema import archives
 from corpus.tokenizer import VERSION
@@ -27,8 +28,11 @@ def test_a_database_is_upgraded_whole(old_corpus, expected):
     old_corpus.migrate()
     rows = {name: expected[name] for name in QUERIES}
     assert stored(old_corpus) == rows
-    notes = {str(id_): notes_digest(decode(ids)) for id_, ids in old_corpus.sequences()}
+    tokens = query(old_corpus, "SELECT id, zstd FROM songs JOIN tokens ON song_id = id WHERE live")
+    notes = {str(id_): notes_digest(decode(unpack_ids(zstd))) for id_, zstd in tokens}
     assert notes == expected["notes"]
+    with pytest.raises(CorpusError, match="corpus retokenize"):
+        old_corpus.sequences()
 
     old_corpus.retokenize(jobs=1)
     assert stored(old_corpus) == rows
