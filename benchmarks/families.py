@@ -138,7 +138,7 @@ def report_search(corpus: Corpus, files: list[File]) -> None:
     random, outcomes = Random(0), defaultdict(list)
     for file in random.sample(files, min(EXCERPTS, len(files))):
         if excerpt := melody_excerpt(file.path, random):
-            hits = corpus.search(midi=excerpt[0], limit=10)
+            hits = corpus.search(midi=excerpt[0], limit=10, all_versions=True)
             found = file.song_id in [hit.song_id for hit in hits]
             outcomes["all"].append(found)
             outcomes["under 8 notes" if excerpt[1] < 8 else "8 notes or more"].append(found)

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from corpus.store.filters import SongFilter
 
 _TABLE_COLUMNS = (
-    *("hit", "song_id", "artist", "title", "split"),
+    *("hit", "song_id", "artist", "title", "versions", "split"),
     *("match", "semitones", "channel", "role", "measures"),
 )
 _COLUMNS = (*_TABLE_COLUMNS, "first_measure", "last_measure", "family_id", "path")
@@ -30,6 +30,7 @@ _PATTERN = re.compile(r"\s*(\d[\d\s]*|[a-z]+_[-+\d.]+(\s.*)?)", re.DOTALL)
 @click.command()
 @click.argument("query", required=False)
 @click.option("--song", metavar="SONG", help="Take the query from a stored song.")
+@click.option("--notes", metavar="TEXT", help="Find a tune in any rhythm, such as 'E4 D4 C4 D4'.")
 @click.option(
     "--measures",
     metavar="FIRST-LAST",
@@ -47,6 +48,7 @@ _PATTERN = re.compile(r"\s*(\d[\d\s]*|[a-z]+_[-+\d.]+(\s.*)?)", re.DOTALL)
     metavar="N",
     help="The most songs to list.",
 )
+@click.option("--all-versions", is_flag=True, help="List each song, and not one for each family.")
 @click.option(
     "--save",
     type=click.Path(dir_okay=False, path_type=Path),
@@ -56,10 +58,8 @@ _PATTERN = re.compile(r"\s*(\d[\d\s]*|[a-z]+_[-+\d.]+(\s.*)?)", re.DOTALL)
 @click.option(
     "--hit",
     type=click.IntRange(min=1),
-    default=1,
-    show_default=True,
     metavar="N",
-    help="The hit to save.",
+    help="The hit to save, if not the first.",
 )
 @format_option
 @click.pass_obj
@@ -69,7 +69,7 @@ def search(
     query: str | None,
     where: SongFilter,
     save: Path | None,
-    hit: int,
+    hit: int | None,
     output_format: str,
     **options: Any,
 ) -> None:
@@ -79,6 +79,8 @@ def search(
     progression, such as '0 7 9 5'.
     Up to 16 measures of a file or song are a passage, and more are a whole piece.
     """
+    if hit and not save:
+        raise click.ClickException("--hit chooses the hit to save; add --save OUT.mid")
     # Unlike Path.exists, this takes text that is too long to be a name.
     if query and _PATTERN.fullmatch(query) and not os.path.lexists(query):
         hits = corpus.search(query, where=where, **options)
@@ -93,6 +95,7 @@ def search(
     rows = (_row(number, each, output_format) for number, each in enumerate(hits, 1))
     print_rows(columns, ([row[name] for name in columns] for row in rows), output_format)
     if save:
+        hit = hit or 1
         if hit > len(hits):
             raise click.ClickException(f"there is no hit {hit} to save")
         corpus.save_hit(hits[hit - 1], save)

@@ -314,21 +314,24 @@ class Corpus:
         *,
         midi: Location | bytes | None = None,
         song: int | str | None = None,
+        notes: str | None = None,
         measures: tuple[int, int] | None = None,
         channel: int | None = None,
         role: str | None = None,
         where: Where = None,
         limit: int = 10,
+        all_versions: bool = False,
     ) -> list[Hit]:
-        """Find a pattern, or the notes of a file or stored song, in any key. See docs/search.md.
+        """Find a pattern, typed `notes`, or the notes of a file or stored song, in any key.
 
-        `measures` (the first and the last), `channel` and `role` choose among those notes.
+        `measures` (the first and the last), `channel` and `role` choose among the notes of a file
+        or song. Each family has one hit, unless `all_versions` is set. See docs/search.md.
         """
         from corpus.analysis.search.queries import Query, search
         from corpus.store.filters import SongFilter
 
-        query = Query(pattern, midi, song, measures, channel, role)
-        return search(self.database, query, SongFilter.parse(where), limit)
+        query = Query(pattern, midi, song, notes, measures, channel, role)
+        return search(self.database, query, SongFilter.parse(where), limit, all_versions)
 
     def save_hit(self, hit: Hit, path: Location) -> None:
         """Write all channels of the measures that matched best to a new MIDI file."""

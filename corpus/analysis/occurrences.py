@@ -53,6 +53,7 @@ def occurrences(
     *,
     limit: int | None = 20,
     offset: int = 0,
+    one_per_family: bool = False,
 ) -> Occurrences:
     """Find a pattern or a bag, given as an id or as IR text, in any key.
 
@@ -72,13 +73,16 @@ def occurrences(
                 families = chosen_families(connection, song_filter)
                 postings = p.of_known_songs(p.unpack(blobs, np.zeros(len(blobs), int)), families)
                 song_ids = np.unique(p.songs_of(postings))
-                listed = song_ids[offset:][:limit].tolist()
+                oldest = np.sort(np.unique(families[song_ids], return_index=True)[1])
+                listed = (song_ids[oldest] if one_per_family else song_ids)[offset:][
+                    :limit
+                ].tolist()
                 return Occurrences(
                     key,
                     ir,
                     cell_count=int(p.cells_of(postings).sum()),
                     song_count=len(song_ids),
-                    family_count=len(np.unique(families[song_ids])),
+                    family_count=len(oldest),
                     found=_named(connection, find(connection, key, listed), listed),
                 )
     if is_id:

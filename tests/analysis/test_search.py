@@ -43,7 +43,7 @@ def places(hits):
 def test_a_passage_is_found_in_any_key_and_on_any_beat(stored):
     notes = [(4 * m + t + 1, p - 7) for m, cell in enumerate(TUNE[8:12]) for t, p in cell.items()]
     later = [{t % 4: p for t, p in notes if t // 4 == measure} for measure in range(5)]
-    assert places(stored.search(midi=midi(song(melody=later)))) == [
+    assert places(stored.search(midi=midi(song(melody=later)), all_versions=True)) == [
         ("a", 1.0, 7, 2, [(8, 11), (32, 35)]),
         ("b", 1.0, 10, 2, [(8, 11)]),
     ]
@@ -59,16 +59,18 @@ def test_a_passage_with_a_missing_and_a_wrong_note_matches_less(stored):
 
 
 def test_measures_of_a_stored_song(stored):
-    melodies = stored.search(song="a.mid", measures=(0, 3), role="melody")
+    melodies = stored.search(song="a.mid", measures=(0, 3), role="melody", all_versions=True)
     assert places(melodies) == [("a", 1.0, 0, 2, [(0, 3)]), ("b", 1.0, 3, 2, [(0, 3)])]
-    assert stored.search(song="a.mid", measures=(0, 3), channel=2, where="title=b") == melodies[1:]
-    first, second = stored.search(song="a.mid", measures=(0, 3))[:2]
+    chosen = stored.search(song="a.mid", measures=(0, 3), channel=2, where="title=b")
+    assert places(chosen) == places(melodies[1:])
+    first, second = stored.search(song="a.mid", measures=(0, 3), all_versions=True)[:2]
     assert (first.title, first.match, second.title) == ("a", 1.0, "b")
     assert second.match < 1  # its bass line differs
 
 
 def test_a_whole_piece_ranks_the_most_similar_songs(stored):
-    first, second, *others = stored.search(midi=midi(arranged(TUNE + TUNE[8:12], semitones=-2)))
+    piece = midi(arranged(TUNE + TUNE[8:12], semitones=-2))
+    first, second, *others = stored.search(midi=piece, all_versions=True)
     assert (first.title, first.match, first.semitones) == ("a", 1.0, 2)
     assert (second.title, second.semitones, second.role) == ("b", 5, "melody")
     assert second.spans[0] in [(0, 14), (0, 15)]
@@ -83,13 +85,33 @@ def test_a_pattern_by_id_or_text(stored, location):
         "WHERE song_id = 1 AND channel = 2 AND measure = 8",
     )
     assert stored.search(ir) == stored.search(pattern_id)
-    rows = json.loads(run(location, "search", ir, "--format", "json").stdout)
+    rows = json.loads(run(location, "search", ir, "--all-versions", "--format", "json").stdout)
     assert [(row["title"], row["measures"]) for row in rows[:2]] == [("a", "8, 32"), ("b", "8")]
+
+
+def test_a_family_has_one_hit_with_the_number_of_its_versions(stored):
+    ((pattern_id,),) = query(
+        stored, "SELECT pattern_id FROM cells WHERE song_id = 1 AND channel = 2 AND measure = 8"
+    )
+    for asked in ({"pattern": pattern_id}, {"song": 1}, {"song": 1, "measures": (8, 11)}):
+        hits = stored.search(**asked)
+        assert (hits[0].title, hits[0].versions) == ("a", 2)
+        assert len({hit.family_id for hit in hits}) == len(hits)
+    assert stored.search(song=1, where="title=b")[0].versions == 1
+
+
+def test_typed_notes_are_found_in_any_key_and_rhythm(location):
+    names = "C Db D D# e F f# G Ab A B♭ B".split()  # noqa: SIM905
+    pitches = [pitch - 5 for cell in TUNE[20:23] for pitch in cell.values()]
+    notes = " ".join(f"{names[pitch % 12]}{pitch // 12 - 1}" for pitch in pitches)
+    first = json.loads(run(location, "search", "--notes", notes, "--format", "json").stdout)[0]
+    assert (first["title"], first["match"], first["semitones"]) == ("a", 1, 5)
 
 
 def test_a_listed_progression_can_be_searched_for(stored, location):
     [listed] = stored.patterns(kind="progressions", min_size=0, limit=1)
-    rows = json.loads(run(location, "search", listed["ir"], "--format", "json").stdout)
+    words = ("search", listed["ir"], "--all-versions", "--format", "json")
+    rows = json.loads(run(location, *words).stdout)
     assert [row["role"] for row in rows] == ["bass"] * listed["song_count"]
 
 
@@ -101,7 +123,8 @@ def test_a_file_whose_name_reads_like_a_pattern(location, tmp_path, monkeypatch,
 
 def test_saving_a_hit(location, tmp_path):
     (tmp_path / "query.mid").write_bytes(midi(song(melody=TUNE[4:8])))
-    words = ("search", tmp_path / "query.mid", "--hit", 2, "--save", tmp_path / "hit.mid")
+    words = ("search", tmp_path / "query.mid", "--all-versions")
+    words += ("--hit", 2, "--save", tmp_path / "hit.mid")
     assert run(location, *words).exit_code == 0
     expected = read_music(FILES["Band/b.mid"], expression=True).excerpt(4, 8)[0]
     assert (tmp_path / "hit.mid").read_bytes() == write_midi(perform(*expected))
@@ -114,6 +137,13 @@ def test_saving_a_hit(location, tmp_path):
         ((), "search for one thing"),
         (("5", "--song", "1"), "search for one thing"),
         (("5", "--role", "bass"), "choose notes from"),
+        (("5", "--notes", "C D"), "search for one thing"),
+        (("--notes", "C D E", "--role", "bass"), "choose notes from"),
+        (("--notes", "C4 H4"), "cannot read the note 'H4'"),
+        (("--notes", "C4 B9"), "cannot read the note 'B9'"),
+        (("--notes", ""), "type 2 to 200 notes"),
+        (("--notes", "C D " * 101), "type 2 to 200 notes"),
+        (("--song", "1", "--hit", "1"), "add --save"),
         (("missing.mid",), "No such file"),
         ((__file__,), "not a MIDI file"),
         (("--song", "1", "--measures", "90-93"), "measures 0 to 35"),
@@ -140,6 +170,7 @@ def test_real_melodies(real_data, tmp_path):
         corpus.ingest(real_data / "lakh" / "Billy Joel", jobs=1)
         for path in sorted((real_data / "lakh" / "Billy Joel").iterdir())[:30]:
             if cut := melody_excerpt(path, random):
-                found.append(corpus.find(path) in [h.song_id for h in corpus.search(midi=cut[0])])
+                hits = corpus.search(midi=cut[0], all_versions=True)
+                found.append(corpus.find(path) in [hit.song_id for hit in hits])
     assert len(found) > 20
     assert sum(found) >= 0.95 * len(found)

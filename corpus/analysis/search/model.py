@@ -16,7 +16,7 @@ class Place(NamedTuple):
 
 
 class Hit(NamedTuple):
-    """A song, followed by the fields of a Place."""
+    """A song, the fields of a Place, and how many of the searched songs are in its family."""
 
     song_id: int
     artist: str | None
@@ -29,3 +29,4 @@ class Hit(NamedTuple):
     channel: int
     role: str
     spans: list[Span]
+    versions: int

@@ -1,11 +1,12 @@
 """Finding a few measures in any key: scan all contours, then lay the notes over the best songs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from corpus.analysis.search.model import Place, Span
+from corpus.analysis.search.scope import Scope
 from corpus.arrays import Bytes, Floats, Longs
 from corpus.convert import read_score
 from corpus.errors import CorpusError
@@ -20,6 +21,8 @@ _MOST_WINDOWS = 3
 _CANDIDATES = 150  # songs that are looked at closely, beyond those asked for
 _PLACES_PER_WINDOW = 32
 _LEAST_MATCH = 0.5
+_CANDIDATES_PER_FAMILY = 4
+_NO_GAP = 0xF0
 _NEARLY_AS_GOOD = 0.05
 _REACH = STEPS_PER_QUARTER // 2  # a note counts for less as it strays, and for nothing this far off
 
@@ -39,21 +42,26 @@ class _Trials(NamedTuple):
 
 
 def find_passage(
-    database: Database, query: Score, song_ids: Sequence[int], limit: int
+    database: Database, query: Score, scope: Scope, *, has_rhythm: bool
 ) -> list[tuple[int, Place]]:
     lines = top_lines(query)
     windows = _choose_windows(query, lines)
+    if not has_rhythm:
+        windows = [_Window(row, codes | _NO_GAP) for row, codes in windows]
     ids, points = [np.empty(0, np.int64)], [np.empty(0, np.int64)]
-    for batch in read_blobs(database, song_contours, song_ids):
+    for batch in read_blobs(database, song_contours, scope.song_ids):
         ids.append(np.array(list(batch)))
         points.append(best_points(batch.values(), [window.codes for window in windows]))
-    best = np.argsort(-np.concatenate(points), kind="stable")[: limit + _CANDIDATES]
-    sources = stream_sources(database, np.concatenate(ids)[best].tolist())
-    places = ((id_, _locate(lines, windows, read_score(source))) for id_, source in sources)
+    best = np.argsort(-np.concatenate(points), kind="stable")
+    count = scope.limit + _CANDIDATES
+    per_family = count if scope.all_versions else _CANDIDATES_PER_FAMILY
+    sources = stream_sources(database, scope.leading(np.concatenate(ids)[best], count, per_family))
+    places = ((id_, _locate(lines, windows, read_score(s), has_rhythm)) for id_, s in sources)
     found = [(id_, place) for id_, place in places if place and place.match >= _LEAST_MATCH]
     # A passage that many songs have is more telling as a melody.
     found.sort(key=lambda hit: (-hit[1].match, hit[1].role != ROLES[MELODY], hit[0]))
-    return found[:limit]
+    by_id = dict(found)
+    return [(id_, by_id[id_]) for id_ in scope.listed(by_id)]
 
 
 def _choose_windows(query: Score, lines: TopLines) -> list[_Window]:
@@ -78,7 +86,7 @@ def _windows(lines: TopLines) -> Iterator[_Window]:
             yield _Window(start, codes[start + 1 : min(start + 1 + WINDOW, stop)])
 
 
-def _locate(query: TopLines, windows: list[_Window], score: Score) -> Place | None:
+def _locate(query: TopLines, windows: list[_Window], score: Score, timed: bool) -> Place | None:
     lines = top_lines(score)
     codes = contour(lines)
     parts = [_trials(query, window, lines, codes) for window in windows]
@@ -86,6 +94,8 @@ def _locate(query: TopLines, windows: list[_Window], score: Score) -> Place | No
     if not len(trials.rows):
         return None
     matches = np.round((trials.agreement + _coverage(query, lines, trials)) / 2, 3)
+    if not timed:
+        matches = np.round(trials.agreement * POINTS_PER_STEP / (POINTS_PER_STEP - 1), 3)
     channels = lines.channels[trials.rows]
     order = np.lexsort((trials.delays, score.roles[channels] != MELODY, -matches))
     best = order[0]

@@ -1,12 +1,16 @@
 """From a user's query to hits. A search for a pattern's id does without Numba."""
 
 from collections.abc import Sequence
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
 from sqlalchemy import select
 
+from corpus.analysis.patterns import chosen_families
 from corpus.analysis.search.model import Hit, Place, Span
+from corpus.analysis.search.scope import Scope
+from corpus.analysis.search.typed import typed_tune
 from corpus.errors import CorpusError
 from corpus.index.runner import read_current
 from corpus.score.model import DRUMS, ROLES, Score
@@ -15,31 +19,44 @@ from corpus.store.bulk import rows_where_in
 from corpus.store.database import Database, Location
 from corpus.store.filters import SongFilter
 from corpus.store.schema import songs
-from corpus.store.songs import find_song, song_ids
+from corpus.store.songs import find_song
 
 # A query with notes in more measures than this is a whole piece, and not a passage.
 _LONGEST_PASSAGE = 16
 
 
 class Query(NamedTuple):
-    """One of the first three. The others choose among the notes of a file or a song."""
+    """One of the first four. The others choose among the notes of a file or a song."""
 
-    pattern: int | str | None
-    midi: Location | bytes | None
-    song: int | str | None
-    measures: Span | None
-    channel: int | None
-    role: str | None
+    pattern: int | str | None = None
+    midi: Location | bytes | None = None
+    song: int | str | None = None
+    notes: str | None = None
+    measures: Span | None = None
+    channel: int | None = None
+    role: str | None = None
+
+    @property
+    def chooses_notes(self) -> bool:
+        return (self.measures, self.channel, self.role) != (None, None, None)
 
 
-def search(database: Database, query: Query, song_filter: SongFilter, limit: int) -> list[Hit]:
-    if sum(part is not None for part in query[:3]) != 1:
-        raise CorpusError("search for one thing: a MIDI file, a pattern's id or text, or a --song")
-    if query.pattern is None:
-        return _search_notes(database, _read_notes(database, query), song_filter, limit)
-    if any(part is not None for part in query[3:]):
+def search(
+    database: Database, query: Query, song_filter: SongFilter, limit: int, all_versions: bool
+) -> list[Hit]:
+    if sum(part is not None for part in query[:4]) != 1:
+        raise CorpusError(
+            "search for one thing: a MIDI file, a pattern's id or text, a --song or --notes"
+        )
+    if query.chooses_notes and query.midi is None and query.song is None:
         raise CorpusError("measures, channel and role choose notes from a MIDI file or a --song")
-    return _search_pattern(database, query.pattern, song_filter, limit)
+    with read_current(database) as connection:
+        scope = Scope(chosen_families(connection, song_filter), limit, all_versions)
+    if query.pattern is None:
+        places = _search_notes(database, query, scope)
+    else:
+        places = _search_pattern(database, query.pattern, song_filter, scope)
+    return _as_hits(database, places, scope)
 
 
 def save_hit(database: Database, hit: Hit, path: Location) -> None:
@@ -57,39 +74,49 @@ def save_hit(database: Database, hit: Hit, path: Location) -> None:
 
 
 def _search_pattern(
-    database: Database, pattern: int | str, song_filter: SongFilter, limit: int
-) -> list[Hit]:
-    """A hit for each channel that has it, in `limit` songs."""
+    database: Database, pattern: int | str, song_filter: SongFilter, scope: Scope
+) -> list[tuple[int, Place]]:
+    """With all versions, each channel that has it. Otherwise the one that has it most often."""
     from corpus.analysis.occurrences import occurrences
 
-    found = occurrences(database, pattern, song_filter, limit=limit).found
-    places = [Place(1.0, None, o.channel, o.role, [(m, m) for m in o.measures]) for o in found]
-    return _as_hits(database, [(o.song_id, p) for o, p in zip(found, places, strict=True)])
+    found = occurrences(
+        database, pattern, song_filter, limit=scope.limit, one_per_family=not scope.all_versions
+    ).found
+    if not scope.all_versions:
+        by_song = groupby(found, lambda each: each.song_id)
+        found = [max(channels, key=lambda each: len(each.measures)) for _, channels in by_song]
+    return [
+        (o.song_id, Place(1.0, None, o.channel, o.role, [(m, m) for m in o.measures]))
+        for o in found
+    ]
 
 
-def _search_notes(
-    database: Database, query: Score, song_filter: SongFilter, limit: int
-) -> list[Hit]:
+def _search_notes(database: Database, query: Query, scope: Scope) -> list[tuple[int, Place]]:
     from corpus.analysis.search.passages import find_passage
     from corpus.analysis.search.similar import find_similar
 
-    if (query.roles == DRUMS).all():
+    if query.notes is not None:
+        return find_passage(database, typed_tune(query.notes), scope, has_rhythm=False)
+    score = _read_notes(database, query)
+    if (score.roles == DRUMS).all():
         raise CorpusError(
             "the query has no pitched notes; for drums, search by a pattern's id or text"
         )
-    with read_current(database) as connection:
-        ids = song_ids(connection, song_filter)
-    is_passage = len(set(query.onsets().measures.tolist())) <= _LONGEST_PASSAGE
-    find = find_passage if is_passage else find_similar
-    return _as_hits(database, find(database, query, ids, limit))
+    if len(set(score.onsets().measures.tolist())) <= _LONGEST_PASSAGE:
+        return find_passage(database, score, scope, has_rhythm=True)
+    return find_similar(database, score, scope)
 
 
-def _as_hits(database: Database, places: Sequence[tuple[int, Place]]) -> list[Hit]:
+def _as_hits(database: Database, places: Sequence[tuple[int, Place]], scope: Scope) -> list[Hit]:
     query = select(*songs.c["id", "artist", "title", "path", "family_id", "split"])
     with database.read() as connection:
         rows = rows_where_in(connection, query, songs.c.id, [id_ for id_, _ in places])
         described = {row.id: row for row in rows}
-    return [Hit._make([*described[id_], *place]) for id_, place in places if id_ in described]
+    return [
+        Hit._make([*described[id_], *place, scope.versions(id_)])
+        for id_, place in places
+        if id_ in described and id_ < len(scope.families)  # it may have left or come meanwhile
+    ]
 
 
 def _read_notes(database: Database, query: Query) -> Score:
@@ -101,7 +128,9 @@ def _read_notes(database: Database, query: Query) -> Score:
             song_id = find_song(connection, str(query.song))
         midi = next(stream_sources(database, [song_id]))[1]
     score = read_score(midi)
-    return score if all(part is None for part in query[3:]) else _choose(score, *query[3:])
+    if query.chooses_notes:
+        return _choose(score, query.measures, query.channel, query.role)
+    return score
 
 
 def _choose(score: Score, measures: Span | None, channel: int | None, role: str | None) -> Score:

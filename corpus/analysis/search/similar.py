@@ -1,10 +1,9 @@
 """Ranking songs by their likeness to a whole piece, by the measure that families use."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from corpus.analysis.search.model import Place
+from corpus.analysis.search.scope import Scope
 from corpus.arrays import Words
 from corpus.convert import read_score
 from corpus.index.lines import OCTAVE, top_lines
@@ -18,15 +17,13 @@ from corpus.store.schema import song_shingles
 _LONGEST_GAP = 2  # measures without a shared stretch that a span runs on through
 
 
-def find_similar(
-    database: Database, query: Score, song_ids: Sequence[int], limit: int
-) -> list[tuple[int, Place]]:
+def find_similar(database: Database, query: Score, scope: Scope) -> list[tuple[int, Place]]:
     shingles = shingle_set(query, top_lines(query), stock_figures())
     own = ShingleSets(shingles, np.array([0, len(shingles)]))
     postings = Postings(own)
     of_a_copy = postings.match(own, 0.0, np.zeros(1, np.int64)).similarities.max()
     best: dict[int, tuple[float, int]] = {}
-    for batch in read_blobs(database, song_shingles, song_ids):
+    for batch in read_blobs(database, song_shingles, scope.song_ids):
         ids = list(batch)
         found = postings.match(
             ShingleSets.from_blobs(batch.values()), 0.0, np.zeros(len(ids), np.int64)
@@ -34,10 +31,10 @@ def find_similar(
         order = np.argsort(-found.similarities, kind="stable")
         # A song is there once for each transposition.
         firsts = np.sort(np.unique(found.probes[order], return_index=True)[1])
-        for row in order[firsts[:limit]]:
+        for row in order[firsts]:
             match = min(float(found.similarities[row] / of_a_copy), 1.0)
             best[ids[found.probes[row]]] = match, int(found.semitones[row])
-    ranked = sorted(best, key=lambda id_: (-best[id_][0], id_))[:limit]
+    ranked = scope.listed(sorted(best, key=lambda id_: (-best[id_][0], id_)))
     return [
         (id_, _locate(shingles, read_score(source), *best[id_]))
         for id_, source in stream_sources(database, ranked)
