@@ -41,7 +41,7 @@ def ingest(
     detach: bool,
     metadata: str | None,
 ) -> None:
-    """Add MIDI files, folders, and tar or zip archives.
+    """Add MIDI files, folders, tar or zip archives, and Parquet tables.
 
     Creates or upgrades the database, skips what it already holds, and finishes what an
     interrupted run left. With no PATH it does only that.

@@ -10,7 +10,7 @@ from typing import Any
 
 from sqlalchemy import Connection, delete, exists, select
 
-from corpus.ingest.discover import Found
+from corpus.ingest.contents import Found
 from corpus.ingest.names import Name, name_from_path
 from corpus.store.bulk import append, as_columns, chunks, rows_where_in
 from corpus.store.schema import REJECTED, REMOVED, labels, paths, songs, sources
@@ -66,6 +66,7 @@ def put_paths(
 
 def _row(found: Found, source_id: int | None, given: Name, previous: int | None) -> dict[str, Any]:
     name = name_from_path(found.path)
+    given = Name(given.artist or found.artist, given.title or found.title)
     return {
         "path": found.path,
         "stamp": found.stamp,

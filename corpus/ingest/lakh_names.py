@@ -8,7 +8,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from corpus.ingest.names import MD5, Name, folder_and_stem, is_collection
+from corpus.ingest.names import Name, folder_and_stem, is_collection
+from corpus.store.file_keys import MD5
 from corpus.store.text import plain_name
 
 _GENRES = frozenset(

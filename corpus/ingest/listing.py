@@ -14,8 +14,8 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, select
 
 from corpus.errors import CorpusError
-from corpus.ingest.names import MD5
 from corpus.store.database import Location
+from corpus.store.file_keys import file_key, keys_of_file
 from corpus.store.schema import paths, sources
 from corpus.store.text import storable
 
@@ -92,14 +92,6 @@ def row_key(row: dict[str, str]) -> str:
     return file_key(row.get("md5") or row.get("path") or "")
 
 
-def file_key(text: str) -> str:
-    if MD5.fullmatch(text.lower()):
-        return text.lower()
-    path = unicodedata.normalize("NFC", " ".join(text.split())).replace("\\", "/")
-    path = path.replace("!/", "/").replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
-    return re.sub(r"^(\.{0,2}/)+", "", path)
-
-
 def stored_files(connection: Connection) -> Sequence[Any]:
     query = select(paths, sources.c.md5)
     query = query.join(sources, sources.c.id == paths.c.source_id)
@@ -112,14 +104,7 @@ def match_files(
     """The stored files under each key that fits one content alone."""
     matches = defaultdict(list)
     for row in stored:
-        if key := next((k for k in _keys(row.md5, row.path) if k in keys), None):
+        if key := next((k for k in keys_of_file(row.md5, row.path) if k in keys), None):
             matches[key].append(row)
     clear = {key: rows for key, rows in matches.items() if len({r.md5 for r in rows}) == 1}
     return clear, MatchReport(len(clear), len(keys) - len(matches), len(matches) - len(clear))
-
-
-def _keys(md5: str, path: str) -> Iterator[str]:
-    """All that a file may be listed under, the most telling first."""
-    yield md5
-    parts = file_key(path).split("/")
-    yield from ("/".join(parts[start:]) for start in range(len(parts)))

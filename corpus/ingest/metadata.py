@@ -8,7 +8,6 @@ from corpus.ingest.lakh_names import names_from_listing
 from corpus.ingest.listing import (
     Headings,
     MatchReport,
-    file_key,
     match_files,
     read_listing,
     records,
@@ -17,6 +16,7 @@ from corpus.ingest.listing import (
 )
 from corpus.ingest.names import Name
 from corpus.store.database import Database, Location
+from corpus.store.file_keys import file_key
 from corpus.store.schema import paths
 from corpus.store.songs import refresh_songs
 from corpus.store.text import storable

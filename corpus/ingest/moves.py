@@ -10,7 +10,7 @@ from typing import Any
 
 from sqlalchemy import Connection, bindparam, delete, func, select, update
 
-from corpus.ingest.discover import Entry
+from corpus.ingest.discover import IN_MEMORY, Entry
 from corpus.store.bulk import chunks
 from corpus.store.database import Database
 from corpus.store.schema import archives, paths
@@ -48,7 +48,7 @@ def _files_of(path: str) -> list[str]:
 
 def _is_gone(row: Any, read_whole: Mapping[str, str]) -> bool:
     """A member is also gone if its archive has since been read without it."""
-    return not any(
+    return not row.path.startswith(IN_MEMORY) and not any(
         os.path.isfile(on_disk(file)) and read_whole.get(file, row.stamp) == row.stamp  # noqa: PTH113
         for file in _files_of(row.path)
     )

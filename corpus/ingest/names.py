@@ -4,8 +4,7 @@ import re
 from typing import NamedTuple
 
 from corpus.ingest.discover import ARCHIVE_SUFFIXES
-
-MD5 = re.compile("[0-9a-f]{32}")
+from corpus.store.file_keys import MD5
 
 # A folder's name may end in "!" too.
 _ARCHIVE = re.compile(f"^.*(?:{'|'.join(map(re.escape, ARCHIVE_SUFFIXES))})!/", re.I | re.S)

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 
 from sqlalchemy import Connection, delete, func, select
 
-from corpus.ingest.discover import TOO_LARGE, Entry, Found, read_entry
+from corpus.ingest.contents import TOO_LARGE, Found, read_entry
+from corpus.ingest.discover import Entry
 from corpus.ingest.edits import Held, put_paths, stored_paths
 from corpus.ingest.listing import MatchReport
 from corpus.ingest.metadata import Metadata, apply_metadata

@@ -11,7 +11,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from corpus import Corpus
-from corpus.ingest.discover import discover, read_entry
+from corpus.ingest.contents import read_entry
+from corpus.ingest.discover import discover
 from tests.corpora import tune, write_files
 from tests.midi.hex_files import ONE_NOTE, midi
 

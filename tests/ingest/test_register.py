@@ -8,7 +8,7 @@ import zipfile
 import pytest
 
 from corpus import Corpus, CorpusError
-from corpus.ingest import discover
+from corpus.ingest import contents
 from corpus.limits import MAX_FILE_BYTES
 from tests.corpora import content, query, tune, write_files
 
@@ -42,7 +42,7 @@ def test_songs_are_numbered_in_the_order_of_their_paths(corpus, folder):
 def test_a_second_ingest_reads_nothing_and_adds_nothing(corpus, folder, monkeypatch):
     corpus.ingest(folder)
     before = content(corpus)
-    monkeypatch.setattr(discover, "_read", lambda *_: 1 / 0)
+    monkeypatch.setattr(contents, "_read", lambda *_: 1 / 0)
     monkeypatch.chdir(folder)
     assert counts(corpus.ingest([".", "Abba"])) == (0, 0, 3, 0)
     assert content(corpus) == before
@@ -87,7 +87,7 @@ def test_archives_are_read_once(lite, folder, tmp_path, kind, monkeypatch):
     assert counts(lite.ingest(archive)) == (3, 0, 0, 0)
     assert {row["path"] for row in lite.songs()} == {f"{archive}!/{name}" for name in SONGS}
     assert {row["artist"] for row in lite.songs()} == {"Abba", ".38"}
-    monkeypatch.setattr(discover, "_read", lambda *_: 1 / 0)
+    monkeypatch.setattr(contents, "_read", lambda *_: 1 / 0)
     assert counts(lite.ingest(archive)) == (0, 0, 3, 0)
 
 
