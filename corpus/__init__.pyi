@@ -35,6 +35,7 @@ from .harmony.model import Key as Key
 from .harmony.model import Section as Section
 from .index.splits import Shares as Shares
 from .ingest.listing import MatchReport as MatchReport
+from .ingest.splits_file import OfficialSplits as OfficialSplits
 from .ingest.summary import IngestSummary as IngestSummary
 from .progress import Progress as Progress
 from .score.model import Expression as Expression

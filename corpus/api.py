@@ -19,7 +19,9 @@ if TYPE_CHECKING:
     from corpus.export.runner import Exported
     from corpus.export.settings import ExportSettings
     from corpus.index.splits import Shares
+    from corpus.ingest.discover import Files
     from corpus.ingest.listing import MatchReport
+    from corpus.ingest.splits_file import OfficialSplits
     from corpus.ingest.summary import IngestSummary
     from corpus.store.database import Database, Location
     from corpus.store.filters import FilterReport, Where
@@ -74,19 +76,22 @@ class Corpus:
     @forks
     def ingest(
         self,
-        paths: Location | Iterable[Location] = (),
+        paths: Files = (),
         *,
         jobs: int | None = None,
         index: bool = True,
         metadata: Location | None = None,
         detach: bool = False,
     ) -> IngestSummary:
-        """Add files, folders and archives, and finish whatever an earlier run left undone."""
+        """Add files, folders, archives and Parquet tables, and finish what an earlier run left.
+
+        A MIDI file may also be given as bytes, and several as a dict of names and bytes.
+        """
         from corpus.ingest.discover import discover
         from corpus.ingest.local import ingest
         from corpus.ingest.metadata import read_metadata
 
-        entries = discover([paths] if isinstance(paths, str | os.PathLike) else paths)
+        entries = discover(paths)
         names = None if metadata is None else read_metadata(metadata)
         broker = self._broker(detach)
         self.migrate()
@@ -112,14 +117,32 @@ class Corpus:
         jobs: int | None = None,
     ) -> Shares:
         """Set the shares, as in "80/10/10", and return them. Only `redraw` moves stored songs."""
-        from corpus.index.families import change_splits
-        from corpus.index.runner import ensure_current
+        from corpus.index.resplit import change_splits
         from corpus.index.splits import Shares
 
         wanted = None if shares is None else Shares.parse(shares)
-        in_force = change_splits(self.database, wanted, redraw)
-        ensure_current(self.database, jobs, self.progress)
-        return in_force
+        return change_splits(self.database, wanted, redraw, jobs, self.progress)
+
+    @forks
+    def split_from(
+        self,
+        file: Location,
+        shares: str | Sequence[float] | None = None,
+        *,
+        redraw: bool = False,
+        jobs: int | None = None,
+    ) -> OfficialSplits:
+        """Keep the official splits that a CSV file lists. This may move songs out of train.
+
+        `shares` and `redraw` are for the songs that it does not list.
+        """
+        from corpus.index.splits import Shares
+        from corpus.ingest.splits_file import apply_splits_file
+
+        wanted = None if shares is None else Shares.parse(shares)
+        done = apply_splits_file(self.database, file, wanted, redraw, jobs, self.progress)
+        self.index(jobs=jobs)
+        return done
 
     @forks
     def retokenize(

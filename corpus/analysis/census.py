@@ -6,6 +6,7 @@ from typing import Any
 from sqlalchemy import Connection, func, select
 
 from corpus.analysis.repetition import add_up, share
+from corpus.index.resplit import CROSSING
 from corpus.index.reuse import FAMILY
 from corpus.index.runner import read_current
 from corpus.store import schema
@@ -92,3 +93,16 @@ def splits(database: Database, song_filter: SongFilter) -> Rows:
         rows.append((split, count, share(count, total), families, *means, ids))
     names = ("song_count", "share", "family_count", "songs_per_family", "measures_per_song")
     return Rows(("split", *names, "token_count"), rows)
+
+
+def crossings(database: Database, song_filter: SongFilter) -> Rows:
+    """A filter chooses the families that have such a song."""
+    chosen = select(songs.c.family_id).where(song_filter.condition())
+    counts = [func.count().filter(songs.c.split == split).label(split) for split in SPLITS]
+    query = (
+        CROSSING.add_columns(*counts, func.min(songs.c.path).label("path"))
+        .where(songs.c.family_id.in_(chosen.correlate(None)))
+        .order_by(songs.c.family_id)
+    )
+    with read_current(database) as connection:
+        return Rows(query.selected_columns.keys(), connection.execute(query).all())

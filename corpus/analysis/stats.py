@@ -40,6 +40,7 @@ TOPICS = {
     "gains": Topic("The ids that each kind of reference saves, in a sample", gains.gains),
     "files": Topic("Files by status, with their rejections and repairs", census.files),
     "splits": Topic("The size and make-up of each split", census.splits),
+    "crossings": Topic("Families that official splits divide", census.crossings, None),
 }
 
 

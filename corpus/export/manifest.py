@@ -45,6 +45,7 @@ class Manifest:
     fitted_on: str | None = None  # the train split's fingerprint, if the files depend on it
     files: Checksums = field(default_factory=dict)
     splits: dict[str, Split] = field(default_factory=dict)
+    crossing_families: list[int] = field(default_factory=list)
 
     @classmethod
     def read(cls, folder: Path) -> Self:

@@ -52,6 +52,7 @@ class Export:
         with staging_in(self.folder, self.progress) as staging:
             earlier = self._earlier_export(manifest, selection)
             manifest = deepcopy(earlier) or manifest
+            manifest.crossing_families = selection.crossing_families()
             unchanged = [name for name in selection.wanted if self._holds(manifest, name)]
             missing = [name for name in selection.wanted if name not in unchanged]
             files, staged = self._shared_files(manifest, earlier, selection, facts, staging)
@@ -64,6 +65,10 @@ class Export:
             manifest.splits = {name: joined[name] for name in SPLITS if name in joined}
             if staged:
                 publish(staging, staged, manifest, earlier)
+        if count := len(manifest.crossing_families):
+            self.progress.say(
+                f"Families that cross the splits: {count:,}; `corpus stats crossings` lists them"
+            )
         return Exported(self.folder, manifest, list(splits), unchanged)
 
     def _snapshot(self, where: SongFilter, one_per_family: bool) -> tuple[Selection, Facts]:

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from operator import attrgetter
 from typing import NamedTuple
@@ -30,6 +31,12 @@ class Selection(NamedTuple):
     filters: list[str]  # leaving aside those that only choose splits
     splits: dict[str, list[Song]]  # of every split, wanted or not, by id
     wanted: list[str]  # none of them is empty
+
+    def crossing_families(self) -> list[int]:
+        """Those with songs in several splits, as official splits may have."""
+        families = ({song.family_id for song in chosen} for chosen in self.splits.values())
+        counts = Counter(family for each in families for family in each)
+        return sorted(family for family, count in counts.items() if count > 1)
 
 
 def select_songs(connection: Connection, where: SongFilter, one_per_family: bool) -> Selection:

@@ -1,66 +1,86 @@
 """The stage that turns links and names into `songs.family_id` and `songs.split`."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 from sqlalchemy import Connection, bindparam, delete, select, update
 
-from corpus.arrays import Ints
+from corpus.arrays import Ints, Longs
 from corpus.index.members import Members, read_members, read_names
-from corpus.index.splits import UNASSIGNED, Shares, assign_splits, held_splits
+from corpus.index.official import follow_official, read_official
+from corpus.index.splits import TRAIN, UNASSIGNED, Shares, assign_splits, held_splits
 from corpus.index.stage import Report, Stage
-from corpus.store.bulk import append, chunks, python_rows
+from corpus.store.bulk import chunks, python_rows
 from corpus.store.database import Database
 from corpus.store.schema import SPLITS, former_splits, grouping_requests, songs, split_shares
-from corpus.store.songs import lock_sources, request_grouping
+from corpus.store.songs import lock_sources
+
+if TYPE_CHECKING:
+    from corpus.index.clusters import Links
 
 MOVED_TO_TRAIN = "songs moved to train, because they now have a relative in another split"
-_LOCK = "grouping"
+MOVED_TO_OFFICIAL = "songs moved between validation and test, to follow the official splits"
+LOCK = "grouping"
 
 
 def read_shares(connection: Connection) -> Shares:
     return Shares(*connection.execute(select(split_shares)).first() or ())
 
 
-def change_splits(database: Database, shares: Shares | None, redraw: bool) -> Shares:
-    """Set the shares that new songs are dealt by. To `redraw` is to treat all songs as new."""
-    with database.write(_LOCK) as connection:
-        if shares:
-            connection.execute(delete(split_shares))
-            append(connection, split_shares, {name: [s] for name, s in shares._asdict().items()})
-        if redraw:
-            lock_sources(connection, connection.scalars(select(songs.c.id)).all())
-            connection.execute(update(songs).values(split=None))
-            connection.execute(delete(former_splits))
-            request_grouping(connection)
-        return read_shares(connection)
-
-
 def _units(connection: Connection) -> list[int]:
     return list(connection.scalars(select(grouping_requests.c.id).limit(1)))
 
 
-def _regroup(database: Database, _: int) -> Report:
-    with database.write(_LOCK) as connection:
+def _run(database: Database, _: int) -> Report:
+    with database.write(LOCK) as connection:
         # Read first, so that a change which the later reads miss leaves its request behind.
         requests = connection.scalars(select(grouping_requests.c.id)).all()
-        if not requests:
+        if not requests or (moved := regroup(connection)) is None:
             return {}
-        members = read_members(connection)
-        if members is None:
-            return {}  # an earlier stage has work again
-        moved = _store_groups(connection, members) if members.live_count else 0
         for chunk in chunks(requests):
             connection.execute(delete(grouping_requests).where(grouping_requests.c.id.in_(chunk)))
-    return {MOVED_TO_TRAIN: moved}
+    return moved
 
 
-def _store_groups(connection: Connection, members: Members) -> int:
-    """Returns how many songs changed their split."""
-    families, groups = _find_groups(connection, members)
-    live = slice(members.live_count)
-    ids, stored = members.ids[live], members.splits[live]
-    held = held_splits(groups, members.splits)[groups[live]]
+def regroup(connection: Connection, may_leave_train: bool = False) -> Report | None:
+    """Counts the songs that changed their split. None if an earlier stage has work again."""
+    from corpus.index.groups import find_groups, join_by_name
+
+    members = read_members(connection)
+    if members is None:
+        return None
+    if not members.live_count:
+        return {}
+    official, names = read_official(connection, members), read_names(connection, members)
+    stored = np.where(official == UNASSIGNED, members.splits, official)
+    families, wider, links = _find_families(members)
+    if may_leave_train:  # but not for a doubt, which would draw whole chains of songs along
+        nobody = np.zeros(len(stored), np.bool_)
+        followed = follow_official(official, nobody, wider, join_by_name(wider, names))
+        _move_former_songs(connection, members, followed)
+        stored = np.where(followed == UNASSIGNED, stored, followed)
+    groups = find_groups(wider, links, names, stored)
+    followed = follow_official(official, stored == TRAIN, wider, groups)
+    is_settled, live = followed != UNASSIGNED, slice(members.live_count)
+    # Official splits may divide a group, so there each song stands alone.
+    groups = np.where(is_settled, np.arange(len(groups), dtype=np.int32), groups)
+    held = held_splits(groups, np.where(is_settled, followed, stored))[groups[live]]
     splits = assign_splits(groups[live], families, members.lengths, held, read_shares(connection))
+    _store_groups(connection, members, families, splits)
+    moved = splits[(splits != members.splits[live]) & (members.splits[live] != UNASSIGNED)]
+    return {MOVED_TO_TRAIN: int(sum(moved == TRAIN)), MOVED_TO_OFFICIAL: int(sum(moved != TRAIN))}
 
+
+def _move_former_songs(connection: Connection, members: Members, followed: Longs) -> None:
+    """Or they would draw their relatives back into train."""
+    for place, split in enumerate(SPLITS):
+        for ids in chunks(np.abs(members.ids[followed == place]).tolist()):
+            chosen = update(former_splits).where(former_splits.c.song_id.in_(ids))
+            connection.execute(chosen.values(split=split))
+
+
+def _store_groups(connection: Connection, members: Members, families: Ints, splits: Longs) -> None:
+    ids = members.ids[: members.live_count]
     # A family is named for its oldest song, so it keeps its id as it grows.
     oldest = np.full_like(ids, ids.max())
     np.minimum.at(oldest, families, ids)
@@ -73,13 +93,12 @@ def _store_groups(connection: Connection, members: Members) -> int:
         rows = python_rows([ids[chunk], family_ids[chunk], splits[chunk]])
         values = [{"song": id_, "family_id": f, "split": SPLITS[s]} for id_, f, s in rows]
         connection.execute(update(songs).where(songs.c.id == bindparam("song")), values)
-    return int(np.count_nonzero((splits != stored) & (stored != UNASSIGNED)))
 
 
-def _find_groups(connection: Connection, members: Members) -> tuple[Ints, Ints]:
-    """The families of the live songs, which former songs do not sway, and the groups of all."""
+def _find_families(members: Members) -> tuple[Ints, Ints, Links]:
+    """Those of the live songs, which former songs do not sway; those of all; and their links."""
     from corpus.index.clusters import Links, find_families
-    from corpus.index.groups import find_groups, join_families
+    from corpus.index.groups import join_families
 
     links = Links(*members.pairs()).ranked()
     families = wider = find_families(len(members.ids), links)
@@ -87,7 +106,7 @@ def _find_groups(connection: Connection, members: Members) -> tuple[Ints, Ints]:
         are_live = np.maximum(links.firsts, links.seconds) < members.live_count
         families = find_families(members.live_count, Links(*(each[are_live] for each in links)))
         wider = join_families(wider, families)
-    return families, find_groups(wider, links, read_names(connection, members), members.splits)
+    return families, wider, links
 
 
-GROUPING = Stage("Finding families and splits", _units, _regroup)
+GROUPING = Stage("Finding families and splits", _units, _run)

@@ -13,17 +13,23 @@ from corpus.index.splits import UNASSIGNED, held_splits
 from corpus.store.text import plain_name
 
 
+def join_by_name(families: Ints, names: Sequence[Named]) -> Ints:
+    """Join the families that share an artist and a title."""
+    # More songs of one name than this are "Untitled", not a hit.
+    limit = min(max(len(families) // 4, 20), max(len(families) // 100, 100))
+    plain = cache(plain_name)
+    in_full = ((song, (plain(artist or ""), plain(title))) for song, artist, title in names)
+    any_split = np.full(len(families), UNASSIGNED)
+    return join_up_to(families, *_namesakes(in_full, limit), 2 * limit, any_split)
+
+
 def find_groups(families: Ints, ranked: Links, names: Sequence[Named], stored: Longs) -> Ints:
     """Join families by artist and title, then by doubtful links, and last by title alone."""
-    # More songs of one name than this are "Untitled", not a hit.
-    name_limit = min(max(len(families) // 4, 20), max(len(families) // 100, 100))
     # Doubtful links would chain a whole genre together.
     doubt_limit = min(max(len(families) // 200, 4), 200)
     plain = cache(plain_name)
-    in_full = [(song, (plain(artist or ""), plain(title))) for song, artist, title in names]
-    by_title = [(song, title) for song, (_, title) in in_full]
-    any_split = np.full(len(families), UNASSIGNED)
-    groups = join_up_to(families, *_namesakes(in_full, name_limit), 2 * name_limit, any_split)
+    by_title = ((song, plain(title)) for song, _, title in names)
+    groups = join_by_name(families, names)
     # A doubt never moves a stored song. One new song reshapes many groups that are at their limit,
     # and moving each of them to train would soon empty the other splits.
     for pairs in (ranked[:2], _namesakes(by_title, doubt_limit)):

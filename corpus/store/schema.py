@@ -306,6 +306,10 @@ song_contours, song_shingles, song_links = map(_song_blobs, ("contours", "shingl
 # Has rows while families and splits are out of date.
 grouping_requests = Table("grouping_requests", metadata, Column("id", Long, primary_key=True))
 
+# A data set's official splits: its songs, and the MD5s and paths that later files may match.
+official_splits = Table("official_splits", metadata, key("song_id"), required("split", Text))
+listed_splits = Table("listed_splits", metadata, key("entry", Text), required("split", Text))
+
 # One row, or none for the default shares.
 split_shares = Table("split_shares", metadata, *(required(split, Double) for split in SPLITS))
 

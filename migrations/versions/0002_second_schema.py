@@ -20,6 +20,7 @@ def upgrade() -> None:
     _tell_given_names()
     _add_harmony()
     _add_view_of_chords()
+    _keep_official_splits()
 
 
 def _remember_former_songs() -> None:
@@ -32,6 +33,15 @@ def _remember_former_songs() -> None:
         SELECT id, split, artist, title, zstd FROM songs LEFT JOIN tokens ON song_id = id
         WHERE NOT live AND split IS NOT NULL AND id NOT IN (SELECT song_id FROM former_splits)
     """)
+
+
+def _keep_official_splits() -> None:
+    for name, key, kind in (("official", "song_id", sa.Integer), ("listed", "entry", sa.Text)):
+        op.create_table(
+            f"{name}_splits",
+            sa.Column(key, kind, primary_key=True, autoincrement=False),
+            sa.Column("split", sa.Text, nullable=False),
+        )
 
 
 def _version_the_index() -> None:
