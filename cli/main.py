@@ -30,6 +30,7 @@ COMMANDS = {
     "split": ("split", "Set the shares of train, validation and test."),
     "sql": ("sql", "Run a read-only SQL query."),
     "export": ("export", "Write a training set."),
+    "evaluate": ("evaluate", "Check generated files for copying, and compare them with test."),
     "remove": ("remove", "Take songs out of the corpus."),
     "verify": ("verify", "Check stored songs against their sources."),
     "retokenize": ("ingest", "Redo the songs with other settings or a new tokenizer."),

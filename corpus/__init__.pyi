@@ -18,6 +18,9 @@ from .decoding import decode as decode
 from .errors import CorpusError as CorpusError
 from .errors import RejectedFile as RejectedFile
 from .errors import TokenError as TokenError
+from .evaluation.model import Comparison as Comparison
+from .evaluation.model import EvaluatedFile as EvaluatedFile
+from .evaluation.model import Evaluation as Evaluation
 from .export.bpe import Vocabulary as Vocabulary
 from .export.columns import read_split as read_split
 from .export.deepbach import read_soprano as read_soprano

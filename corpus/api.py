@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from corpus.analysis.search.model import Hit
     from corpus.analysis.verify import Verification
     from corpus.arrays import Ids
+    from corpus.evaluation.model import Evaluation
     from corpus.export.runner import Exported
     from corpus.export.settings import ExportSettings
     from corpus.index.splits import Shares
@@ -403,6 +404,14 @@ class Corpus:
         from corpus.store.filters import SongFilter
 
         return verify(self.database, SongFilter.parse(where), jobs, self.progress, expression)
+
+    @forks
+    def evaluate(self, paths: Files, *, jobs: int | None = None) -> Evaluation:
+        """Judge generated files, given as to `ingest`, against the train and test splits."""
+        from corpus.evaluation.runner import evaluate
+        from corpus.ingest.discover import discover
+
+        return evaluate(self.database, discover(paths), jobs, self.progress)
 
     def serve(self, host: str = "127.0.0.1", port: int = 8000) -> None:
         """Run the web explorer until Ctrl-C, on connections of its own that cannot write."""

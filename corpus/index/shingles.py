@@ -70,6 +70,15 @@ def shingle_set(score: Score, lines: TopLines, stock: Bytes) -> Words:
     return np.sort(np.concatenate((_weigh(stretches, stock), whole)))
 
 
+def placed_shingles(score: Score, lines: TopLines) -> tuple[Words, Ints]:
+    """Each occurrence of the song's shingles, weightless, and the row of `lines` that starts it."""
+    stretches, rows = _stretches(score.roles, *lines)
+    kept = np.append(_weigh(np.sort(stretches), stock_figures()) >> WEIGHT_BITS, 1 << 32)
+    keys = stretches >> _POINT_BITS + WEIGHT_BITS
+    is_kept = kept[np.searchsorted(kept, keys)] == keys
+    return (keys[is_kept] << WEIGHT_BITS).astype(np.uint32), rows[is_kept]
+
+
 def rows_with(score: Score, lines: TopLines, shingles: Words, semitones: int) -> Ints:
     """The rows of `lines` at which one of the shingles starts, when transposed up."""
     stretches, rows = _stretches(score.roles, *lines)

@@ -1,0 +1,1 @@
+"""Judging generated music against the corpus."""
