@@ -53,7 +53,7 @@ if TYPE_CHECKING:
 @click.option(
     "--controls",
     metavar="NAMES",
-    help="Put words before each row that describe it: any of label,key,density.",
+    help="Put words before each row that describe it: any of label,key,density,user.",
 )
 @click.option(
     "--references",

@@ -37,7 +37,7 @@ def decode(
     if isinstance(tokens, Tokens):
         return _decode(tokens.ids, repair)
     if isinstance(tokens, str) and tokens[:1] >= characters([0]):  # as Hugging Face decodes ids
-        return _decode(base_ids_of(tokens.rstrip()), repair)
+        return _decode(_without_beam_padding(base_ids_of(tokens.rstrip())), repair)
     if isinstance(tokens, str):
         content = _PUNCTUATION.sub(" ", tokens)
         ids = _ids_in_text(content, repair)
@@ -49,7 +49,7 @@ def decode(
     if tokenizer is not None:
         return _decode_merged(given, repair, tokenizer)
     try:
-        song = _decode(given, repair)
+        song = _decode(_without_beam_padding(given), repair)
     except TokenError as error:
         if given.max(initial=0) < v.ONSET_SIZE:
             raise
@@ -59,6 +59,13 @@ def decode(
             f"repair would skip {song.skipped:,} of {len(given):,} ids; {_GIVE_TOKENIZER}"
         )
     return song
+
+
+def _without_beam_padding(ids: ArrayLike) -> Longs:
+    """Hugging Face's beam search takes a padding id of 0 for none, and pads with `end` instead."""
+    ids = text.as_ids(ids)
+    size = len(np.trim_zeros(ids - v.END_ID, "b"))
+    return ids[: size + (v.PAUSE_ID not in ids[size - 1 : size])]
 
 
 def _seem_merged(ids: Longs, repaired: Decoded) -> bool:
@@ -77,7 +84,7 @@ def _decode(ids: ArrayLike, repair: bool, places: Longs | None = None) -> Decode
 
 def _decode_merged(ids: Longs, repair: bool, vocabulary: Vocabulary) -> Decoded:
     with suppress(TokenError):
-        return _decode(vocabulary.expand(ids), repair)
+        return _decode(_without_beam_padding(vocabulary.expand(ids)), repair)
     vocabulary.grammar().push(ids)  # its error counts positions in the merged ids
     raise TokenError(f"at position {len(ids)}: the tokens stop before `end`")
 

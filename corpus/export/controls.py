@@ -1,7 +1,7 @@
 """Words before a row that describe it, so that a model can be asked for more of the same.
 
-A new control is a line in the tokenizer's table and one in `CONTROLS`, with any fact that it
-needs in `SongFacts`.
+A new control is a line before `USER` in the tokenizer's table and one in `CONTROLS`, with any
+fact that it needs in `SongFacts`.
 """
 
 import re
@@ -9,6 +9,7 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any, NamedTuple
 
 from corpus.errors import CorpusError, choice
@@ -41,7 +42,7 @@ class Passage(NamedTuple):
 class Control(NamedTuple):
     family: int
     value_of: Callable[[Any], int]  # what a user states, to the word's value
-    describe: Callable[[Passage], Iterable[Any]] | None  # what a user would state of a row
+    describe: Callable[[Passage], Iterable[Any]]  # what a user would state of a row
     most: int = 1  # words in a row
 
 
@@ -54,9 +55,9 @@ def _key_value(name: Any) -> int:
 
 
 def _density_value(density: Any) -> int:
-    if isinstance(density, str) or not density >= 0:
+    if not (isinstance(density, Real) and float(density) >= 0):
         raise CorpusError(f"a density is a number of notes per quarter note, not {density!r}")
-    return bisect_right(v.DENSITIES, density) - 1
+    return bisect_right(v.DENSITIES, float(density)) - 1
 
 
 def _density(row: Passage) -> list[float]:
@@ -79,16 +80,15 @@ CONTROLS = {
     "label": Control(v.LABEL, int, lambda row: row.facts.song_labels, most=8),
     "key": Control(v.KEY, _key_value, lambda row: filter(None, [row.facts.key])),
     "density": Control(v.DENSITY, _density_value, _density),
-    "user": Control(v.USER, _user_value, None, most=16),
+    "user": Control(v.USER, _user_value, lambda row: (), most=4),  # only their room is kept
 }
-_EXPORTED = [name for name, control in CONTROLS.items() if control.describe]
 
 
 def known_controls(names: Collection[str]) -> tuple[str, ...]:
     """In their fixed order, from a list or from text with commas between."""
     given = names.split(",") if isinstance(names, str) else names
-    chosen = {choice("control", name.strip(), _EXPORTED) for name in given}
-    return tuple(name for name in _EXPORTED if name in chosen)
+    chosen = {choice("control", name.strip(), CONTROLS) for name in given}
+    return tuple(name for name in CONTROLS if name in chosen)
 
 
 def fill_slots(taken: Sequence[str], songs: Iterable[SongFacts]) -> tuple[list[str], int]:
@@ -108,16 +108,15 @@ class Controls:
     def of_row(self, row: Passage) -> list[int]:
         ids = []
         for name in self.names:
-            describe = CONTROLS[name].describe
-            assert describe
-            stated = [each for each in describe(row) if name != "label" or each in self.labels]
-            ids += self._ids(name, stated)[: CONTROLS[name].most]
+            control = CONTROLS[name]
+            stated = [s for s in control.describe(row) if name != "label" or s in self.labels]
+            ids += self._ids(name, stated)[: control.most]
         return ids
 
     def stated(self, wishes: Mapping[str, Any]) -> list[int]:
         """Each control takes one value, or a list."""
         for name in wishes:
-            if choice("control", name, CONTROLS) in _EXPORTED and name not in self.names:
+            if choice("control", name, CONTROLS) not in self.names:
                 raise CorpusError(f"this export was made without `--controls {name}`")
         ids = []
         for name in (name for name in CONTROLS if name in wishes):

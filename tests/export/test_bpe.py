@@ -114,3 +114,14 @@ def test_batches_are_padded_and_the_reader_pickles(folder):
     assert batch["attention_mask"].sum(axis=1).tolist() == [len(short), len(long)]
     with pytest.raises(CorpusError, match="no train split, only test"):
         Sequences(folder)
+
+
+def test_repair_says_when_ids_need_their_tokenizer(folder, tmp_path):
+    for row in rows_of(folder):
+        with pytest.raises(CorpusError, match="for BPE ids, give their export"):
+            decode(row["input_ids"][:200], repair=True)
+    midi = tmp_path / "a.mid"
+    result = run("unused", "decode", "-", "-o", midi, "--repair", input=str(row["input_ids"]))
+    assert (result.exit_code, midi.exists()) == (1, False)
+    base_ids = Vocabulary.load(folder).expand(row["input_ids"])
+    assert decode([*base_ids[:90], SIZE, *base_ids[90:]], repair=True).skipped == 1

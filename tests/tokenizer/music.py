@@ -3,9 +3,11 @@
 import numpy as np
 from hypothesis import strategies
 
+from corpus.sampling.grammar import Grammar
 from corpus.score.build import build_score
 from corpus.score.model import BASS, CHORDS, DRUMS, ORNAMENT, ROLES, Expression, Onsets
 from corpus.score.music import Music
+from corpus.tokenizer import vocabulary as v
 from corpus.tokenizer.encoder import encode_ids
 from corpus.tokenizer.model import KINDS
 from corpus.tokenizer.text import to_words
@@ -141,3 +143,21 @@ def random_music(seed):
         tempo_times=times,
         tempos=random.integers(4, 1001, len(times)),
     )
+
+
+def walk(random, length, grammar=None, families=v.FAMILY_OF_ID):
+    """A family first and then one of its ids, so that small families come up too."""
+    grammar, ids = grammar or Grammar([[token] for token in range(v.SIZE)], musical=False), []
+    while not grammar.has_ended:
+        allowed = np.flatnonzero(grammar.allowed())
+        kinds = families[allowed]
+        ends = v.ACTS_AS[kinds] == v.END
+        if len(ids) >= length and ends.any():
+            kind = random.choice(kinds[ends])
+        else:
+            kind = random.choice(np.unique(kinds[~ends]))
+        choices = allowed[kinds == kind]
+        # Small values make references and bags that fit.
+        ids.append(choices[int(len(choices) * random.random() ** 3)])
+        grammar.push(ids[-1])
+    return ids

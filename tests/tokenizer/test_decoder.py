@@ -11,7 +11,7 @@ from corpus.tokenizer import vocabulary as v
 from corpus.tokenizer.decoder import decode, decode_music, repair
 from corpus.tokenizer.encoder import encode_ids
 from corpus.tokenizer.text import parse, spell_out
-from tests.tokenizer.music import random_score, song
+from tests.tokenizer.music import random_score, song, walk
 
 HEADER = "start tempo_120 role_bass program_0 role_chords program_0 pitch_36 "
 FIRST = HEADER + "bar ch_0 bass_+0 t_0.00 ch_1 oct_2 rel_0 rel_4 s_0 t_0.00 n_+1 ts_3.00 "
@@ -148,24 +148,6 @@ def test_references_never_expand_past_the_limits(cell):
     )[0]
     check_is_a_score(score)
     assert score.measure_count == MAX_MEASURES
-
-
-def walk(random, length, grammar=None, families=v.FAMILY_OF_ID):
-    """A family first and then one of its ids, so that small families come up too."""
-    grammar, ids = grammar or Grammar(PIECES, musical=False), []
-    while not grammar.has_ended:
-        allowed = np.flatnonzero(grammar.allowed())
-        kinds = families[allowed]
-        ends = v.ACTS_AS[kinds] == v.END
-        if len(ids) >= length and ends.any():
-            kind = random.choice(kinds[ends])
-        else:
-            kind = random.choice(np.unique(kinds[~ends]))
-        choices = allowed[kinds == kind]
-        # Small values make references and bags that fit.
-        ids.append(choices[int(len(choices) * random.random() ** 3)])
-        grammar.push(ids[-1])
-    return ids
 
 
 @pytest.mark.parametrize("size", [v.ONSET_SIZE, v.SIZE])
