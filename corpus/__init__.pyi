@@ -41,13 +41,14 @@ from .ingest.listing import MatchReport as MatchReport
 from .ingest.splits_file import OfficialSplits as OfficialSplits
 from .ingest.summary import IngestSummary as IngestSummary
 from .progress import Progress as Progress
+from .sampling.grammar import Grammar as Grammar
+from .sampling.logits import LogitsProcessor as LogitsProcessor
 from .score.model import Expression as Expression
 from .score.model import Onsets as Onsets
 from .score.model import Score as Score
 from .store.filters import FilterReport as FilterReport
 from .store.filters import SongFilter as SongFilter
 from .store.query import Rows as Rows
-from .tokenizer.grammar import Grammar as Grammar
 from .workers.status import Failure as Failure
 from .workers.status import QueueState as QueueState
 from .workers.status import QueueStatus as QueueStatus

@@ -8,9 +8,9 @@ PAGE = Path(__file__).parents[2] / "docs" / "training.md"
 
 
 @pytest.mark.parametrize("with_torch", [False, True])
-def test_the_page_runs(tunes, tmp_path, monkeypatch, with_torch):
+def test_the_page_runs(tunes, tmp_path, monkeypatch, request, with_torch):
     if with_torch:
-        pytest.importorskip("torch")
+        request.getfixturevalue("torch")
     blocks = re.findall(r"```python\n(.*?)```", PAGE.read_text(), re.DOTALL)
     monkeypatch.chdir(tmp_path)
     Path("midi").symlink_to(tunes)

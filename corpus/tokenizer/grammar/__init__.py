@@ -1,1 +1,0 @@
-from corpus.sampling.grammar import Grammar as Grammar
