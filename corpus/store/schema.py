@@ -127,6 +127,7 @@ songs = Table(
     required("tokenizer_settings", Text),
     Column("family_id", Integer),
     Column("split", Text),
+    Column("merged_share", Double),
 )
 
 tokens = Table("tokens", metadata, key("song_id"), required("zstd", LargeBinary))

@@ -51,6 +51,7 @@ def song_row(song: Song) -> dict[str, Any]:
         "solo_piano": bool(traits.solo_piano),
         "classical_style": bool(traits.classical_style),
         "barline_shift": round(float(traits.barline_shift), 4),
+        "merged_share": round(float(traits.merged_share), 4),
         "coverage": round(float(song.encoding.coverage), 4),
     }
 

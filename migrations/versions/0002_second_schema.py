@@ -18,6 +18,7 @@ def upgrade() -> None:
     _version_the_index()
     _name_the_tallies()
     _tell_given_names()
+    _count_merged_notes()
     _add_harmony()
     _add_view_of_chords()
     _keep_official_splits()
@@ -179,3 +180,8 @@ def _add_view_of_chords() -> None:
         FROM song_chords, {places}
         WHERE {quality} != 11
     """)
+
+
+def _count_merged_notes() -> None:
+    """Unknown until a song is tokenized again."""
+    op.add_column("songs", sa.Column("merged_share", sa.Double))
