@@ -62,6 +62,16 @@ if TYPE_CHECKING:
 )
 @expression_option
 @click.option(
+    "--task",
+    metavar="TASK",
+    help="Rows of a given part and its answer: accompany, or infill for missing measures.",
+)
+@click.option(
+    "--given",
+    metavar="ROLES",
+    help="For accompany: the roles that are given, as in drums,bass.  [default: melody]",
+)
+@click.option(
     "--steps-per-quarter", type=int, metavar="N", help="For voices: the time grid.  [default: 4]"
 )
 @click.option("--role", metavar="ROLE", help="For pianoroll: the channel.  [default: melody]")

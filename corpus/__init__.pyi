@@ -41,6 +41,8 @@ from .ingest.listing import MatchReport as MatchReport
 from .ingest.splits_file import OfficialSplits as OfficialSplits
 from .ingest.summary import IngestSummary as IngestSummary
 from .progress import Progress as Progress
+from .prompting.opening import prompt as prompt
+from .prompting.prompt import Prompt as Prompt
 from .sampling.grammar import Grammar as Grammar
 from .sampling.logits import LogitsProcessor as LogitsProcessor
 from .score.model import Expression as Expression

@@ -12,6 +12,7 @@ from corpus.convert import Decoded, Tokens
 from corpus.errors import TokenError
 from corpus.export.bpe import Vocabulary
 from corpus.export.tokenizer_file import base_ids_of, characters
+from corpus.task.rows import read_row
 from corpus.tokenizer import decoder, text
 from corpus.tokenizer import vocabulary as v
 
@@ -76,6 +77,9 @@ def _seem_merged(ids: Longs, repaired: Decoded) -> bool:
 
 
 def _decode(ids: ArrayLike, repair: bool, places: Longs | None = None) -> Decoded:
+    if v.ANSWER_ID in np.asarray(ids):
+        (score, expression), skipped, supplied = read_row(text.as_ids(ids), repair)
+        return Decoded(score, skipped, supplied, expression)
     if repair:
         return Decoded(*decoder.repair(ids))
     score, expression = decoder.decode_music(ids, places)

@@ -90,6 +90,11 @@ class Vocabulary:
         return len(self) > self.base_size
 
     @property
+    def has_task(self) -> bool:
+        """Whether its export's rows are each a given part and an answer."""
+        return bool(self.manifest and self.manifest.settings.get("task"))
+
+    @property
     def stop_ids(self) -> list[int]:
         """Those that finish a row: `end`, and `pause` if rows may be cut."""
         return [v.END_ID, *([self.id_of(v.PAUSE_ID)] if self.base_size > v.PAUSE_ID else [])]
@@ -143,9 +148,11 @@ class Vocabulary:
         If `musical`, it keeps to the roles' `ranges` and to the words that the export used.
         """
         from corpus.sampling.grammar import Grammar
+        from corpus.task.grammar import TaskGrammar
 
         used = self.manifest.used_ids() if self.manifest else None
-        return Grammar(self.pieces, musical=musical, ranges=ranges, used=used)
+        kind = TaskGrammar if self.has_task else Grammar
+        return kind(self.pieces, musical=musical, ranges=ranges, used=used)
 
     @cached_property
     def piece_sizes(self) -> Longs:

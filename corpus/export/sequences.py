@@ -14,6 +14,7 @@ from corpus.arrays import Ids, Longs
 from corpus.export.bpe import Vocabulary
 from corpus.export.containers import FLAT_IDS, FLAT_OFFSETS
 from corpus.export.manifest import Manifest
+from corpus.tokenizer.vocabulary import ANSWER_ID
 
 _NO_LABEL = -100  # what PyTorch's cross-entropy ignores
 
@@ -63,16 +64,21 @@ class Sequences:
         """Pad to the longest row: `input_ids`, `attention_mask`, and `labels`, not shifted.
 
         A row is its ids, or has them as `input_ids`, as those of Hugging Face `datasets` do.
+        In a task, only the answer has labels.
         """
         sequences = [np.asarray(r["input_ids"] if isinstance(r, Mapping) else r) for r in rows]
         lengths = np.array([len(ids) for ids in sequences])
         mask = np.arange(lengths.max()) < lengths[:, None]
         ids = np.full(mask.shape, self.vocabulary.pad_id, np.int64)
         ids[mask] = np.concatenate(sequences)
+        is_target = mask.copy()
+        if self.vocabulary.has_task:
+            joints = np.argmax(ids == self.vocabulary.id_of(ANSWER_ID), axis=1)
+            is_target &= np.arange(mask.shape[1]) > joints[:, None]
         arrays = {
             "input_ids": ids,
             "attention_mask": mask.astype(np.int64),
-            "labels": np.where(mask, ids, _NO_LABEL),
+            "labels": np.where(is_target, ids, _NO_LABEL),
         }
         return {name: self._to_tensor(array) for name, array in arrays.items()}
 

@@ -17,6 +17,8 @@ class ExportSettings(TypedDict, total=False):
     expression: bool  # tokens: also lengths, velocities, tempos, programs and levels
     controls: Collection[str]  # tokens: words before each row, of "label", "key" and "density"
     tokenizer: str | os.PathLike[str] | None  # tokens: an export whose ids and merges to reuse
+    task: str | None  # tokens: "accompany" or "infill", for rows of a given part and its answer
+    given: Collection[str] | None  # tokens: the roles to accompany, by default the melody
     steps_per_quarter: int  # voices
     role: str  # pianoroll: which channel
     seconds: float  # features: a window's length

@@ -16,7 +16,7 @@ import numpy as np
 from sqlalchemy import Connection
 
 from corpus.arrays import Ids
-from corpus.errors import CorpusError
+from corpus.errors import CorpusError, choice
 from corpus.export.bpe import MAX_SIZE, Vocabulary, fit_merges
 from corpus.export.controls import (
     CONTROLS,
@@ -27,7 +27,7 @@ from corpus.export.controls import (
     fill_slots,
     known_controls,
 )
-from corpus.export.kind import Batch, Column, Converter, Facts, Files, Kind, Row
+from corpus.export.kind import Batch, Column, Converter, Facts, Files, Kind, Row, Skipped
 from corpus.export.selection import shuffled
 from corpus.export.song_facts import song_facts
 from corpus.export.stored_ids import stored_ids
@@ -36,6 +36,7 @@ from corpus.export.window import MIN_CONTEXT, MIN_EXPRESSIVE_CONTEXT, Window, wi
 from corpus.pool import parallel_map
 from corpus.progress import Progress
 from corpus.store.blobs import stream_sources
+from corpus.task.model import TASKS, given_roles
 from corpus.tokenizer import vocabulary as v
 from corpus.tokenizer.model import KINDS, known_kinds
 
@@ -54,12 +55,17 @@ class Tokens(Kind):
     expression: bool = False
     controls: Collection[str] = ()  # or names with commas between
     tokenizer: str | os.PathLike[str] | None = None  # an export whose ids are kept
+    task: str | None = None
+    given: Collection[str] | None = None  # the roles to accompany
 
     containers: ClassVar = ("parquet", "jsonl", "flat")
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "references", known_kinds(self.references))
         object.__setattr__(self, "controls", known_controls(self.controls))
+        if self.task is not None:
+            choice("task", self.task, TASKS)
+        object.__setattr__(self, "given", given_roles(self.task, self.given))
         if self.bpe is not None and self.tokenizer is not None:
             raise CorpusError("merges are fitted or reused; give a BPE size or a tokenizer")
         least, size = MIN_EXPRESSIVE_CONTEXT if self.expression else MIN_CONTEXT, self.base_size
@@ -91,6 +97,7 @@ class Tokens(Kind):
             "measure_count": Column("int32"),
             "first_step": Column("int32"),
             "channels": Column("int32", (None,)),
+            **({"given_length": Column("int32")} if self.task else {}),
             **words,
             "input_ids": Column("int32", (None,)),
         }
@@ -99,6 +106,7 @@ class Tokens(Kind):
     def base_size(self) -> int:
         needs = {
             v.WINDOW_SIZE: self.context,
+            v.TASK_SIZE: self.task,
             v.CONTROL_SIZE: self.controls,
             v.EXPRESSION_SIZE: self.expression,
         }
@@ -146,7 +154,7 @@ class Tokens(Kind):
         self._warm_up()
         vocabulary = Vocabulary(files[TOKENIZER], labels=json.loads(files.get(LABELS, b"[]")))
 
-        def convert(batch: Batch) -> Iterator[list[Row]]:
+        def convert(batch: Batch) -> Iterator[list[Row] | Skipped]:
             is_used = np.zeros(len(vocabulary), np.bool_)
             for song, windows in zip(batch.songs, self._windows(batch, vocabulary), strict=True):
                 split = {window.first_measure for window in windows if window.is_piece}
@@ -155,7 +163,10 @@ class Tokens(Kind):
                 for window in windows:
                     is_used[window.ids] = True
                 facts = batch.facts[song.id]._asdict()
-                yield [facts | self._row(vocabulary, window) for window in windows]
+                rows = [facts | self._row(vocabulary, window) for window in windows]
+                if self.task and rows:
+                    batch.counts.update(_task_counts(rows, song.measure_count))
+                yield rows or Skipped("no window that fits has both a given part and an answer")
             batch.used.update(vocabulary.expand(np.flatnonzero(is_used)).tolist())
 
         return convert
@@ -175,7 +186,7 @@ class Tokens(Kind):
         progress.say("Fitting merges on the train split.")
         count = _EXPRESSIVE_SONGS_FOR_MERGES if self.expression else _SONGS_FOR_MERGES
         sample = replace(train, songs=shuffled(train.songs, self.seed)[:count])
-        whole = replace(self, context=None, overlap=0, controls=())
+        whole = replace(self, context=None, overlap=0, controls=(), task=None, given=None)
         songs = (only.ids for [only] in whole._windows(sample, Vocabulary(None, self.base_size)))
         # The trainer starts threads and ignores Ctrl-C, so it gets a process of its own.
         fit = partial(fit_merges, songs, size, base_size=self.base_size)
@@ -183,7 +194,7 @@ class Tokens(Kind):
         return content
 
     def _warm_up(self) -> None:
-        if self.context or self.controls or self.expression or self.references != KINDS:
+        if any((self.context, self.controls, self.task, self.expression, self.references != KINDS)):
             from corpus.export.windows import warm_up
 
             warm_up(self.expression)
@@ -195,23 +206,26 @@ class Tokens(Kind):
 
             for song_id, source in stream_sources(batch.database, batch.song_ids):
                 music = read_music(source, expression=True)
-                yield self._described(music, batch.facts[song_id], vocabulary)
+                yield self._described(music, song_id, batch.facts[song_id], vocabulary)
             return
         for song, stored in stored_ids(batch):
-            is_stored = song.tokenizer_settings == ",".join(self.references) and not self.controls
+            is_stored = song.tokenizer_settings == ",".join(self.references)
+            is_stored &= not (self.controls or self.task)
             if is_stored and (not self.context or len(stored) <= self.context):
                 yield [_whole(vocabulary.merge(stored), song.measure_count, song.channel_count)]
             else:
                 from corpus.tokenizer.decoder import decode_music
 
-                yield self._described(decode_music(stored), batch.facts[song.id], vocabulary)
+                yield self._described(
+                    decode_music(stored), song.id, batch.facts[song.id], vocabulary
+                )
 
-    def _described(self, music: Music, facts: SongFacts, vocabulary: Vocabulary) -> list[Window]:
+    def _described(
+        self, music: Music, song_id: int, facts: SongFacts, vocabulary: Vocabulary
+    ) -> list[Window]:
         """Its windows, each with its controls in front."""
-        windows, controls = (
-            self._encode(music, vocabulary),
-            Controls(self.controls, vocabulary.labels),
-        )
+        windows = self._encode(music, song_id, vocabulary)
+        controls = Controls(self.controls, vocabulary.labels)
         for place, window in enumerate(windows if self.controls else []):
             first = window.first_measure
             words = controls.of_row(
@@ -221,10 +235,15 @@ class Tokens(Kind):
             windows[place] = window._replace(ids=ids)
         return windows
 
-    def _encode(self, music: Music, vocabulary: Vocabulary) -> list[Window]:
+    def _encode(self, music: Music, song_id: int, vocabulary: Vocabulary) -> list[Window]:
+        from corpus.export.task_windows import TaskCutter
         from corpus.export.windows import Cutter
         from corpus.tokenizer.encoder import encode_music
 
+        if self.task:
+            limits = self.room, self.overlap, self.references, vocabulary
+            cutter = TaskCutter(self.task, self.given or (), *limits)
+            return list(cutter.windows(music, f"{self.seed} {song_id}"))
         if self.room:
             cut = list(Cutter(self.room, self.overlap, self.references, vocabulary).windows(music))
             return [
@@ -236,6 +255,8 @@ class Tokens(Kind):
 
     def _row(self, vocabulary: Vocabulary, window: Window) -> Row:
         row = window._asdict() | {"input_ids": window.ids}
+        if self.task:
+            row["given_length"] = int(np.argmax(window.ids == vocabulary.id_of(v.ANSWER_ID))) + 1
         if self.container == "jsonl":
             from corpus.tokenizer.text import to_words
 
@@ -245,3 +266,9 @@ class Tokens(Kind):
 
 def _whole(ids: Ids, measure_count: int, channel_count: int) -> Window:
     return Window(ids, 0, measure_count, np.arange(channel_count, dtype=np.int32))
+
+
+def _task_counts(rows: list[Row], measure_count: int) -> dict[str, int]:
+    used = {row["first_measure"] + n for row in rows for n in range(row["measure_count"])}
+    given_ids = sum(row["given_length"] for row in rows)
+    return {"given_ids": given_ids, "unused_measures": measure_count - len(used)}

@@ -41,7 +41,7 @@ def to_words(ids: ArrayLike) -> list[str]:
     tokens = as_ids(ids)
     if len(tokens) and not 0 <= tokens.min() <= tokens.max() < v.SIZE:
         raise TokenError(f"ids are 0 to {v.SIZE - 1}")
-    packed = full_words(tokens)
+    packed = np.concatenate([full_words(part) for part in _parts(tokens)])
     words = list(map(_NAMES.__getitem__, packed.tolist()))
     families = packed >> VALUE_BITS
     places, reference = np.flatnonzero(_IS_IN_REFERENCE[families]), 0
@@ -56,8 +56,14 @@ def to_words(ids: ArrayLike) -> list[str]:
 
 def parse(text: str) -> Longs:
     """The ids that the encoder would give for words that white space separates."""
-    words = full_words(spell_out(text)[0])
-    return spell(words[: abbreviate(words, fresh_contexts())]).astype(np.int64)
+    parts = map(full_words, _parts(spell_out(text)[0]))
+    spelt = [spell(words[: abbreviate(words, fresh_contexts())]) for words in parts]
+    return np.concatenate(spelt, dtype=np.int64)
+
+
+def _parts(ids: Longs) -> list[Longs]:
+    """A task's answer is spelt without regard to the given part."""
+    return np.split(ids, np.flatnonzero(ids == v.ANSWER_ID))
 
 
 def spell_out(text: str, *, lenient: bool = False) -> tuple[Longs, Longs]:

@@ -1,0 +1,1 @@
+"""Rows in two parts: what a model is given, and its answer. docs/prompts.md describes them."""
