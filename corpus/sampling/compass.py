@@ -11,6 +11,7 @@ import numpy as np
 from corpus.errors import CorpusError, choice
 from corpus.kernel import lean_kernel, subkernel
 from corpus.limits import MAX_CHANNELS
+from corpus.sampling.stack import Stack, copy_up
 from corpus.score.model import DRUMS, PITCH_COUNT, ROLES
 from corpus.tokenizer import vocabulary as v
 from corpus.tokenizer.ranges import NONE, Range
@@ -26,7 +27,7 @@ COMPASS = np.dtype(
     ]
 )
 
-# As MIDI numbers. docs/training.md says how much real music lies within them.
+# As MIDI numbers.
 ROLE_RANGES = {"bass": (24, 60), "chords": (36, 88), "melody": (48, 91), "ornament": (36, 96)}
 _FEWEST_SEMITONES = 11
 ANY = (-(2**20), 2**20)
@@ -146,16 +147,17 @@ def _follows_others(state: State, channel: int) -> bool:
 
 
 @subkernel
-def first_stray(compass: Compass, states: np.ndarray, slot: int, song: Song) -> int:
+def first_stray(compass: Compass, stack: Stack, slot: int, song: Song) -> int:
     """The first channel that runs would take out of its compass, unless its cell is written.
 
     If there is none, the number of channels. The next slot is overwritten.
     """
-    state, trial, is_copied = states[slot], states[slot + 1], False
+    state, trial, is_copied = stack.states[slot], stack.states[slot + 1], False
     for channel in range(state.closed_channels, state.channel_count):
         if _follows_others(state, channel):
             if not is_copied:
-                states[slot + 1], is_copied = state, True
+                copy_up(stack, slot)
+                is_copied = True
             close_cells(trial, song, channel + 1)
             cell = state.measure * state.channel_count + channel
             lowest, highest = _intervals(compass, song, channel, cell)

@@ -10,10 +10,12 @@ from numpy.typing import ArrayLike
 
 from corpus.arrays import Bools
 from corpus.errors import TokenError
+from corpus.limits import MAX_CHANNELS
 from corpus.sampling.compass import fresh_compasses, widen
-from corpus.sampling.mask import Limits, can_follow_more, mark_readable, new_stack
+from corpus.sampling.mask import Limits, Walk, can_follow_more, mark_readable, new_walk
 from corpus.sampling.trie import Pieces, Trie, build_trie
 from corpus.tokenizer import vocabulary as v
+from corpus.tokenizer.model import ABSENT
 from corpus.tokenizer.reader import Reader
 from corpus.tokenizer.rules import RULES
 from corpus.tokenizer.text import as_ids
@@ -40,7 +42,7 @@ class Grammar:
         self.reader = Reader()
         self._pieces = pieces if isinstance(pieces, tuple) else tuple(map(tuple, pieces))
         self._trie, known = _analysed(self._pieces)
-        self._stack = new_stack(self._trie)
+        self._walks: dict[int, Walk] = {}  # by their number of channels
         self._position = 0
         self._compasses = fresh_compasses(ranges or {})
         # Each set of limits gives way to the next where it would allow nothing.
@@ -53,7 +55,7 @@ class Grammar:
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         twin = copy.copy(self)
         twin.reader = copy.deepcopy(self.reader, memo)
-        twin._compasses, twin._stack = self._compasses.copy(), new_stack(self._trie)
+        twin._compasses, twin._walks = self._compasses.copy(), {}
         return twin
 
     @property
@@ -68,7 +70,7 @@ class Grammar:
         widen(self._compasses, reader.states, reader.songs)
         for usable, keeps_compass in self._usable:
             limits = Limits(usable, self._compasses[:keeps_compass])
-            mark_readable(reader.states, reader.songs, self._trie, limits, self._stack, marks)
+            mark_readable(reader.states, reader.songs, self._trie, limits, self._walk(), marks)
             allowed: Bools = marks.take(self._trie.piece_nodes)
             if allowed.any():
                 break
@@ -98,7 +100,14 @@ class Grammar:
 
     def _can_follow_more(self) -> bool:
         limits = Limits(self._usable[-1][0], self._compasses[:0])
-        return can_follow_more(self.reader.states, self.reader.songs, limits, self._stack)
+        return can_follow_more(self.reader.states, self.reader.songs, limits, self._walk())
+
+    def _walk(self) -> Walk:
+        state = self.reader.state
+        count = MAX_CHANNELS if state["measure"] == ABSENT else int(state["channel_count"])
+        if count not in self._walks:
+            self._walks[count] = new_walk(self._trie, count)
+        return self._walks[count]
 
 
 @lru_cache(maxsize=8)

@@ -1,7 +1,4 @@
-"""A walk through a vocabulary's trie that marks every path which can be read next.
-
-`states` is a stack. Each level of the walk has a slot in it, and may overwrite all above.
-"""
+"""A walk through a vocabulary's trie that marks every path which can be read next."""
 
 from typing import Any, NamedTuple
 
@@ -10,6 +7,7 @@ import numpy as np
 from corpus.arrays import Bools
 from corpus.kernel import lean_kernel, subkernel
 from corpus.sampling.compass import can_stay_within, first_stray, values_within
+from corpus.sampling.stack import Stack, copy_up, new_stack
 from corpus.sampling.trie import Trie
 from corpus.tokenizer import vocabulary as v
 from corpus.tokenizer.defaults import HIGHEST_OFFSETS, full_form, implied_word
@@ -19,7 +17,7 @@ from corpus.tokenizer.ranges import NONE, Range
 from corpus.tokenizer.reader import is_spelt
 from corpus.tokenizer.rules import allowed_values
 from corpus.tokenizer.spelling import read_id, split_word
-from corpus.tokenizer.state import STATE, Song
+from corpus.tokenizer.state import Song
 from corpus.tokenizer.vocabulary import Group
 
 type Level = Any
@@ -42,8 +40,8 @@ _LEVEL = np.dtype(
 )
 
 
-class Stack(NamedTuple):
-    states: np.ndarray
+class Walk(NamedTuple):
+    stack: Stack
     levels: np.ndarray
 
 
@@ -54,16 +52,17 @@ class Limits(NamedTuple):
     compasses: np.ndarray  # one, or none if pitches are free
 
 
-def new_stack(trie: Trie) -> Stack:
-    return Stack(np.empty(2 * trie.depth + 4, STATE), np.empty(trie.depth + 1, _LEVEL))
+def new_walk(trie: Trie, channel_count: int) -> Walk:
+    return Walk(new_stack(2 * trie.depth + 4, channel_count), np.empty(trie.depth + 1, _LEVEL))
 
 
 @lean_kernel
 def mark_readable(
-    own: np.ndarray, songs: np.ndarray, trie: Trie, limits: Limits, stack: Stack, marks: Bools
+    own: np.ndarray, songs: np.ndarray, trie: Trie, limits: Limits, walk: Walk, marks: Bools
 ) -> None:
     """Marks the nodes, which must be clear, that can follow a reader's own state."""
-    (states, levels), song, children = stack, songs[0], trie.first_children
+    (stack, levels), song, children = walk, songs[0], trie.first_children
+    states = stack.states
     states[0], depth = own[0], 0
     _enter(levels[0], children[0], children[1], 0)
     while depth >= 0:
@@ -77,7 +76,7 @@ def mark_readable(
             continue
         family, value = read_id(token, more_count)
         if family != level.family:
-            _prepare(level, states, song, limits, family)
+            _prepare(level, stack, song, limits, family)
         is_more = family == v.MORE
         if not (
             is_more or (level.lowest <= value <= level.highest and is_spelt(token, more_count))
@@ -90,11 +89,11 @@ def mark_readable(
             continue
         slot = level.ready
         if level.next < level.stop:  # the last child needs no copy
-            states[slot + 1], slot = states[slot], slot + 1
+            slot = copy_up(stack, slot)
         if is_more:
             states[slot].more_count += 1
             _enter(levels[depth + 1], 0, 0, slot)
-            if not _can_follow_more(levels[depth + 1], states, song, limits):
+            if not _can_follow_more(levels[depth + 1], stack, song, limits):
                 continue
         else:
             apply_word(states[slot], song, level.full, level.origin + value)
@@ -111,21 +110,21 @@ def _enter(level: Level, first_child: int, stop: int, slot: int) -> None:
 
 
 @lean_kernel
-def _prepare(level: Level, states: np.ndarray, song: Song, limits: Limits, family: int) -> None:
+def _prepare(level: Level, stack: Stack, song: Song, limits: Limits, family: int) -> None:
     """Read the words that ids of this family imply, and find the values that they may have."""
-    level.family, level.ready = family, level.slot
+    states, level.family, level.ready = stack.states, family, level.slot
     level.full, level.origin = full_form(states[level.slot].context, family)
     level.lowest, level.highest = NONE
     while True:
         implied = implied_word(states[level.ready].context, level.full)
         next_family, value = (level.full, 0) if implied == ABSENT else split_word(implied)
-        lowest, highest = _values(level, states, song, limits, next_family)
+        lowest, highest = _values(level, stack, song, limits, next_family)
         if implied == ABSENT:
             break
         if not lowest <= value <= highest:
             return
         if level.ready == level.slot:
-            states[level.slot + 1], level.ready = states[level.slot], level.slot + 1
+            level.ready = copy_up(stack, level.slot)
         apply_word(states[level.ready], song, next_family, value)
         states[level.ready].more_count = states[level.slot].more_count
     if level.full != family:
@@ -135,8 +134,8 @@ def _prepare(level: Level, states: np.ndarray, song: Song, limits: Limits, famil
 
 
 @subkernel
-def _values(level: Level, states: np.ndarray, song: Song, limits: Limits, family: int) -> Range:
-    state = states[level.ready]
+def _values(level: Level, stack: Stack, song: Song, limits: Limits, family: int) -> Range:
+    state = stack.states[level.ready]
     lowest, highest = allowed_values(state, song, family)
     if lowest > highest or len(limits.compasses) == 0 or state.measure == ABSENT:
         return lowest, highest
@@ -145,20 +144,20 @@ def _values(level: Level, states: np.ndarray, song: Song, limits: Limits, family
         floor, ceiling = values_within(limits.compasses[0], state, song, family)
         return max(lowest, floor), min(highest, ceiling)
     if level.stray == ABSENT:
-        level.stray = first_stray(limits.compasses[0], states, level.slot, song)
+        level.stray = first_stray(limits.compasses[0], stack, level.slot, song)
     if family == v.CHANNEL:
         return lowest, min(highest, level.stray)
     return (lowest, highest) if level.stray == state.channel_count else NONE
 
 
 @subkernel
-def _can_follow_more(level: Level, states: np.ndarray, song: Song, limits: Limits) -> bool:
+def _can_follow_more(level: Level, stack: Stack, song: Song, limits: Limits) -> bool:
     """Whether a usable id spells an allowed value after the `more` ids so far, or further ones."""
-    more_count = states[level.slot].more_count
+    more_count = stack.states[level.slot].more_count
     for family in range(v.FAMILY_COUNT):
         if not v.TAKES_MORE[family]:
             continue
-        _prepare(level, states, song, limits, family)
+        _prepare(level, stack, song, limits, family)
         stride, first = v.STRIDES[family], v.FIRST_IDS[family]
         upward = level.highest >= max(v.LOWEST[family], 0) + more_count * stride
         if level.lowest > level.highest or not (upward or level.lowest < -more_count * stride):
@@ -175,7 +174,7 @@ def _can_follow_more(level: Level, states: np.ndarray, song: Song, limits: Limit
 
 
 @lean_kernel
-def can_follow_more(own: np.ndarray, songs: np.ndarray, limits: Limits, stack: Stack) -> bool:
-    stack.states[0] = own[0]
-    _enter(stack.levels[0], 0, 0, 0)
-    return _can_follow_more(stack.levels[0], stack.states, songs[0], limits)
+def can_follow_more(own: np.ndarray, songs: np.ndarray, limits: Limits, walk: Walk) -> bool:
+    walk.stack.states[0] = own[0]
+    _enter(walk.levels[0], 0, 0, 0)
+    return _can_follow_more(walk.levels[0], walk.stack, songs[0], limits)
