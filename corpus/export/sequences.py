@@ -66,6 +66,8 @@ class Sequences:
         A row is its ids, or has them as `input_ids`, as those of Hugging Face `datasets` do.
         In a task, only the answer has labels.
         """
+        if isinstance(rows, Mapping):  # a slice of `datasets` rows comes as columns
+            rows = rows["input_ids"]
         sequences = [np.asarray(r["input_ids"] if isinstance(r, Mapping) else r) for r in rows]
         lengths = np.array([len(ids) for ids in sequences])
         mask = np.arange(lengths.max()) < lengths[:, None]

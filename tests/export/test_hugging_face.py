@@ -44,8 +44,10 @@ def test_the_collator_takes_datasets_rows(small, out, container):
     small.export(out, container=container)
     splits, train = datasets.load_dataset(str(out)), Sequences(out)
     assert splits["test"][0]["song_labels"] == ["rock"]
-    batch, expected = train.collate(splits["train"].select(range(3))), train.collate([*train][:3])
-    assert all(np.array_equal(batch[name], expected[name]) for name in expected)
+    expected = train.collate([*train][:3])
+    for rows in (splits["train"].select(range(3)), splits["train"][:3]):
+        batch = train.collate(rows)
+        assert all(np.array_equal(batch[name], expected[name]) for name in expected)
 
 
 def test_the_card_follows_the_splits_until_the_user_edits_it(small, out):
