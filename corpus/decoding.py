@@ -73,7 +73,7 @@ def _seem_merged(ids: Longs, repaired: Decoded) -> bool:
     """Merges have the numbers of later base ids, or of none, and then break rules at every turn."""
     suspects = min(int((ids >= v.WINDOW_SIZE).sum()), repaired.skipped)
     has_notes = len(repaired.score.steps) > 0
-    return suspects > _MOST_SUSPECTS * has_notes * np.count_nonzero(ids)
+    return suspects > _MOST_SUSPECTS * has_notes * int(np.count_nonzero(ids))
 
 
 def _decode(ids: ArrayLike, repair: bool, places: Longs | None = None) -> Decoded:

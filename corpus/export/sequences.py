@@ -60,15 +60,17 @@ class Sequences:
         row = range(len(self))[row]
         return np.array(self._ids[self._offsets[row] : self._offsets[row + 1]], np.int64)
 
-    def collate(self, rows: Sequence[ArrayLike | Mapping[str, Any]]) -> dict[str, Any]:
+    def collate(
+        self, rows: Sequence[ArrayLike | Mapping[str, Any]] | Mapping[str, Any]
+    ) -> dict[str, Any]:
         """Pad to the longest row: `input_ids`, `attention_mask`, and `labels`, not shifted.
 
         A row is its ids, or has them as `input_ids`, as those of Hugging Face `datasets` do.
         In a task, only the answer has labels.
         """
-        if isinstance(rows, Mapping):  # a slice of `datasets` rows comes as columns
-            rows = rows["input_ids"]
-        sequences = [np.asarray(r["input_ids"] if isinstance(r, Mapping) else r) for r in rows]
+        # A slice of `datasets` rows comes as columns.
+        listed = rows["input_ids"] if isinstance(rows, Mapping) else rows
+        sequences = [np.asarray(r["input_ids"] if isinstance(r, Mapping) else r) for r in listed]
         lengths = np.array([len(ids) for ids in sequences])
         mask = np.arange(lengths.max()) < lengths[:, None]
         ids = np.full(mask.shape, self.vocabulary.pad_id, np.int64)

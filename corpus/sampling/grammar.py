@@ -66,7 +66,8 @@ class Grammar:
         """A mask over the vocabulary. After the end it offers padding, and only then."""
         reader, marks = self.reader, np.zeros(len(self._trie.tokens), np.bool_)
         if self.has_ended:
-            return np.arange(len(self._pieces)) == v.PAD_ID
+            padding: Bools = np.arange(len(self._pieces)) == v.PAD_ID
+            return padding
         widen(self._compasses, reader.states, reader.songs)
         for usable, keeps_compass in self._usable:
             limits = Limits(usable, self._compasses[:keeps_compass])

@@ -37,6 +37,8 @@ class LogitsProcessor:
 
     def __init__(self, source: Source | Sequence[Source], **options: Any) -> None:
         self._sources = list(source) if isinstance(source, Sequence) else [source]
+        if not (self._sources and all(hasattr(each, "grammar") for each in self._sources)):
+            raise CorpusError("give a prompt, a list of them, or `corpus.Vocabulary.load(FOLDER)`")
         self._options = options
         # Beams change places, so a row is known by its ids. None is one that broke a rule.
         self._grammars: dict[Row, Follower | None] = {}

@@ -113,3 +113,9 @@ def test_the_processor_names_a_bad_batch(torch):
     for row, width, cause in [([1, 0], 1_499, "pad rows on the left"), ([1], 99, "has 99 ids")]:
         with pytest.raises(CorpusError, match=cause):
             LogitsProcessor(vocabulary)(torch.tensor([row]), torch.zeros(1, width))
+
+
+@pytest.mark.parametrize("source", ["export", []])
+def test_the_processor_names_what_it_takes(source):
+    with pytest.raises(CorpusError, match="give a prompt"):
+        LogitsProcessor(source)
