@@ -14,12 +14,15 @@ from corpus.errors import CorpusError, RejectedFile
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @click.option("--ids", is_flag=True, help="Print ids in place of words.")
 @expression_option
-def tokenize(file: Path, ids: bool, expression: bool | None) -> None:
+@click.option(
+    "--keep-grid", is_flag=True, help="Use the file's beats and barlines, even if they are wrong."
+)
+def tokenize(file: Path, ids: bool, expression: bool | None, keep_grid: bool) -> None:
     """Print a MIDI file's tokens, a measure to a line."""
     from corpus import convert
 
     try:
-        tokens = convert.tokenize(file, expression=bool(expression))
+        tokens = convert.tokenize(file, expression=bool(expression), keep_grid=keep_grid)
     except RejectedFile as error:
         raise CorpusError(f"cannot tokenize {file}: {error}") from error
     click.echo(" ".join(map(str, tokens.ids.tolist())) if ids else str(tokens))

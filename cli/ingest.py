@@ -60,19 +60,32 @@ def ingest(
     help="The kinds of reference that this corpus uses from now on: all, none, or some of "
     "measure,repeat,double,riff,transpose,pattern,harmony.  [default: those it has]",
 )
+@click.option(
+    "--keep-grid/--find-grid",
+    default=None,
+    help="Whether this corpus keeps the files' own beats and barlines from now on, even where they "
+    "are wrong.  [default: as it does; a new corpus finds them]",
+)
 @jobs_option
 @_no_index_option
 @detach_option
 @click.pass_obj
 def retokenize(
-    corpus: Corpus, references: str | None, jobs: int | None, no_index: bool, detach: bool
+    corpus: Corpus,
+    references: str | None,
+    keep_grid: bool | None,
+    jobs: int | None,
+    no_index: bool,
+    detach: bool,
 ) -> None:
     """Redo stored songs from their sources, after a change of settings or tokenizer version.
 
     Songs keep their ids and splits. An interrupted run continues where it stopped.
     """
     started = time.monotonic()
-    summary = corpus.retokenize(references, jobs=jobs, index=not no_index, detach=detach)
+    summary = corpus.retokenize(
+        references, keep_grid=keep_grid, jobs=jobs, index=not no_index, detach=detach
+    )
     _report(corpus, summary, started, detach)
 
 
@@ -110,6 +123,11 @@ def print_summary(summary: IngestSummary) -> None:
             click.echo(printable(f"      {path}"))
         if len(paths) > _PATHS_NAMED:
             click.echo(f"      and {len(paths) - _PATHS_NAMED:,} more, listed in the table `files`")
+    if summary.grids:
+        own, mended, tracked = (
+            summary.grids.get(name, 0) for name in ("file", "mended", "tracked")
+        )
+        click.echo(f"Grids: {own:,} the file's own, {mended:,} mended, {tracked:,} tracked")
     if summary.metadata:
         click.echo(f"Metadata entries: {summary.metadata}")
     if summary.index is not None:

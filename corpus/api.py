@@ -150,18 +150,20 @@ class Corpus:
         self,
         references: Collection[str] | None = None,
         *,
+        keep_grid: bool | None = None,
         jobs: int | None = None,
         index: bool = True,
         detach: bool = False,
     ) -> IngestSummary:
-        """Redo the songs that have another tokenizer version, or other kinds of reference.
+        """Redo the songs that have another tokenizer version, or other settings.
 
-        The corpus keeps `references` for later ingests. Songs keep their splits.
+        With `keep_grid`, songs have their files' beats and barlines even where those are wrong.
+        The corpus keeps it and `references` for later ingests. Songs keep their splits.
         """
         from corpus.ingest.redo import change_tokenizer
 
         self._broker(detach)
-        change_tokenizer(self.database, references)
+        change_tokenizer(self.database, references, keep_grid)
         return self.ingest(jobs=jobs, index=index, detach=detach)
 
     @forks

@@ -7,15 +7,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from corpus.arrays import Ids
+from corpus.beat.grid import find_grid
 from corpus.inputs import Midi, midi_bytes
 from corpus.midi.model import Performance
 from corpus.midi.reader import read_midi
 from corpus.midi.writer import write_midi
-from corpus.score.expression import express
 from corpus.score.model import Expression, Score
 from corpus.score.music import Music
 from corpus.score.perform import perform
-from corpus.score.transcribe import transcribe
 from corpus.tokenizer import text
 from corpus.tokenizer.encoder import compiling_encoder, encode_music
 from corpus.tokenizer.model import KINDS, known_kinds
@@ -58,14 +57,12 @@ def read_performance(midi: Midi, voicing: bool = False) -> Performance:
     return read_midi(midi_bytes(midi), voicing)
 
 
-def read_score(midi: Midi) -> Score:
-    return transcribe(read_performance(midi)).score
+def read_score(midi: Midi, keep_grid: bool = False) -> Score:
+    return find_grid(read_performance(midi), keep_grid).transcription.score
 
 
-def read_music(midi: Midi, expression: bool) -> Music:
-    performance = read_performance(midi, voicing=expression)
-    written = transcribe(performance)
-    return Music(written.score, express(performance, written) if expression else None)
+def read_music(midi: Midi, expression: bool, keep_grid: bool = False) -> Music:
+    return find_grid(read_performance(midi, voicing=expression), keep_grid).music()
 
 
 def tokenize(
@@ -73,13 +70,15 @@ def tokenize(
     *,
     references: Collection[str] = KINDS,
     expression: bool = False,
+    keep_grid: bool = False,
 ) -> Tokens:
     """Tokenize a MIDI file with these kinds of reference.
 
     `midi` is a path, bytes, a binary file, or an object of mido, pretty_midi or symusic.
     With `expression`, the tokens also keep lengths, velocities, tempos, programs and levels.
+    With `keep_grid`, the file's beats and barlines are used even where they are wrong.
     """
     kinds = known_kinds(references)
     with compiling_encoder():
-        music = read_music(midi, expression)
+        music = read_music(midi, expression, keep_grid)
     return Tokens(encode_music(music, kinds))

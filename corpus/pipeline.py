@@ -1,27 +1,37 @@
 """The way from bytes to ids. Importing this module loads Numba."""
 
 import signal
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache, partial
+from typing import NamedTuple
 
-from corpus.arrays import Ids
+from corpus.arrays import Floats, Ids
+from corpus.beat.grid import find_grid, load_kernels
 from corpus.errors import CorpusError
+from corpus.midi.model import Performance
 from corpus.midi.reader import read_midi
+from corpus.score.model import Transcription
 from corpus.score.transcribe import transcribe
-from corpus.store.song_rows import Song
+from corpus.store.song_rows import DEFAULT_SETTINGS, Settings, Song
 from corpus.store.text import storable
 from corpus.tokenizer import ir_table
 from corpus.tokenizer.encoder import compiling_encoder, encode
-from corpus.tokenizer.model import KINDS
 
 CPU_SECONDS_PER_STEP = 20
 _ROOM_BYTES = 256 * 2**20  # a file of a million notes takes 150 MiB
 
 
+class _Written(NamedTuple):
+    transcription: Transcription
+    grid: str
+    measure_seconds: Floats
+    performance: Performance | None
+
+
 def tokenize_sources(
     sources: Iterable[tuple[int, bytes]],
-    kinds: Sequence[str] = KINDS,
+    settings: Settings = DEFAULT_SETTINGS,
     keep_performances: bool = False,
 ) -> dict[int, Song | str]:
     """Each source's song, or the reason why there is none. A file that hangs kills the process.
@@ -32,11 +42,17 @@ def tokenize_sources(
     results: dict[int, Song | str] = {}
     performances = _step(partial(read_midi, voicing=keep_performances), sources, results)
     facts = {id_: (len(each.notes.ticks), each.repairs) for id_, each in performances.items()}
-    kept = dict(performances) if keep_performances else {}
-    transcriptions = _step(transcribe, _drained(performances), results)
-    scores = ((id_, each.score) for id_, each in transcriptions.items())
-    for id_, encoding in _step(partial(encode, kinds=kinds), scores, results).items():
-        results[id_] = Song(id_, *facts[id_], transcriptions[id_], encoding, kept.get(id_))
+
+    def write_down(performance: Performance) -> _Written:
+        song = find_grid(performance, settings.keep_grid)
+        kept = song.performance if keep_performances else None
+        return _Written(song.transcription, song.grid, song.measure_seconds(), kept)
+
+    written = _step(write_down, _drained(performances), results)
+    scores = ((id_, each.transcription.score) for id_, each in written.items())
+    for id_, encoding in _step(partial(encode, kinds=settings.references), scores, results).items():
+        transcription, grid, seconds, kept = written[id_]
+        results[id_] = Song(id_, *facts[id_], transcription, encoding, grid, seconds, kept)
     return results
 
 
@@ -97,6 +113,7 @@ def warm_up(meanwhile: Callable[[], None] = lambda: None) -> Ids:
     """
     with compiling_encoder():
         score = transcribe(read_midi(sample())).score
+        load_kernels()
         meanwhile()
     encoding = encode(score)
     ir_table.texts(ir_table.merge([encoding.patterns]))

@@ -9,7 +9,7 @@ from corpus.index.stage import Report, Unit
 from corpus.ingest.pending import MAX_ATTEMPTS, MachineTrouble, record_death
 from corpus.store.database import Database
 from corpus.store.schema import DONE, FAILED, RUNNING, SPLIT, WAITING, tasks
-from corpus.store.settings import reference_kinds
+from corpus.store.settings import tokenizer_settings
 from corpus.store.text import storable
 from corpus.workers.broker import INDEX, TOKENIZE
 from corpus.workers.clock import NOW
@@ -53,7 +53,7 @@ def claim(database: Database, task_id: int, holder: Holder) -> Task | None:
     is_free = or_(and_(tasks.c.id == task_id, tasks.c.state == WAITING), holder.holds(task_id))
     take = update(tasks).values(state=RUNNING, started_at=NOW, **holder._asdict())
     with database.write() as connection:
-        reference_kinds(connection)  # refuses another version
+        tokenizer_settings(connection)  # refuses another version
         return connection.execute(take.where(is_free).returning(tasks)).first()
 
 

@@ -10,7 +10,7 @@ from corpus.index.runner import outstanding, staged_text
 from corpus.ingest.pending import pending_batches
 from corpus.store.database import Database, DatabaseError
 from corpus.store.schema import FAILED, WAITING, runs, tasks
-from corpus.store.settings import reference_kinds
+from corpus.store.settings import tokenizer_settings
 from corpus.workers.broker import Broker, BrokerError
 from corpus.workers.clock import NOW
 from corpus.workers.ledger import OPEN, add_batches, add_units
@@ -27,7 +27,7 @@ def advance(database: Database, broker: Broker) -> None:
     with suppress(BrokerError):
         empty_queues = [queue for queue, length in broker.lengths().items() if not length]
     with database.write(lock="schedule") as connection:
-        reference_kinds(connection)  # another version may have other stages
+        tokenizer_settings(connection)  # another version may have other stages
         _plan(database, connection)
         due = [] if empty_queues is None else _take_due(connection, empty_queues)
     if due:

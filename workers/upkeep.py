@@ -14,7 +14,7 @@ from sqlalchemy.dialects.postgresql import insert
 from corpus.errors import CorpusError
 from corpus.store.database import Database, DatabaseError
 from corpus.store.schema import RUNNING, tasks, workers
-from corpus.store.settings import VersionError, reference_kinds
+from corpus.store.settings import VersionError, tokenizer_settings
 from corpus.workers import ledger
 from corpus.workers.broker import Broker
 from corpus.workers.clock import NOW, lease_seconds
@@ -87,7 +87,7 @@ class Upkeep:
 
     def _tend(self) -> None:
         with self._database.read() as connection:
-            reference_kinds(connection)  # refuses another version
+            tokenizer_settings(connection)  # refuses another version
             query = select(tasks.c.id, tasks.c.worker, tasks.c.pid, tasks.c.worker.in_(_alive))
             running = connection.execute(query.where(tasks.c.state == RUNNING)).all()
         for task_id, worker, pid, is_alive in running:

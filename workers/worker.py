@@ -15,7 +15,7 @@ from corpus.errors import CorpusError, choice
 from corpus.index.runner import STAGES
 from corpus.progress import Progress
 from corpus.store.database import Database
-from corpus.store.settings import reference_kinds
+from corpus.store.settings import tokenizer_settings
 from corpus.workers.broker import QUEUES, Broker
 from corpus.workers.child import starting_children
 from corpus.workers.upkeep import Upkeep
@@ -34,7 +34,7 @@ def run_worker(
     queues = [choice("queue", name, QUEUES) for name in dict.fromkeys(queues or QUEUES)]
     concurrency = concurrency or core_count()
     with database.read() as connection:
-        reference_kinds(connection)  # refuses another version
+        tokenizer_settings(connection)  # refuses another version
     # A restarted container has the same host name and process id, but must not inherit tasks.
     name = f"{socket.gethostname()[:40]}-{os.getpid()}-{secrets.token_hex(2)}"
     os.environ["PGAPPNAME"] = name  # by which others end its sessions, should it be lost

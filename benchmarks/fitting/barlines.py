@@ -30,7 +30,7 @@ def choice_of(score: Score, weight: float) -> Choice | None:
     meter = _doubtful_meter(score) if score.channel_count else -1
     if meter < 0:
         return None
-    rows = _describe_downbeats(score, score.measure_count, meter)
+    rows = _describe_downbeats(score, 0, score.measure_count, meter)
     return Choice(rows, np.eye(len(rows), 1, dtype=np.float32), np.array([weight], np.float32))
 
 

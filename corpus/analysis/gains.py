@@ -3,7 +3,6 @@
 from sqlalchemy import select
 
 from corpus.analysis.repetition import share
-from corpus.store.blobs import stream_sources
 from corpus.store.database import Database
 from corpus.store.filters import SongFilter
 from corpus.store.query import Rows
@@ -16,14 +15,13 @@ SAMPLE_SIZE = 100
 def gains(database: Database, song_filter: SongFilter) -> Rows:
     """The sample is the songs with the lowest MD5s, which is random and yet the same each time."""
     # The sources are quicker to read again than the decoder is to compile.
-    from corpus.midi.reader import read_midi
-    from corpus.score.transcribe import transcribe
+    from corpus.rereading import reread
     from corpus.tokenizer.encoder import encode_ids
 
     with database.read() as connection:
         query = select(songs.c.id).where(song_filter.condition()).order_by(songs.c.md5)
         ids = connection.scalars(query.limit(SAMPLE_SIZE)).all()
-    scores = [transcribe(read_midi(data)).score for _, data in stream_sources(database, ids)]
+    scores = [song.transcription.score for _, song in reread(database, ids)]
 
     def length(without: set[str]) -> int:
         return sum(len(encode_ids(score, set(KINDS) - without)) for score in scores)

@@ -13,21 +13,21 @@ import numpy as np
 from sqlalchemy import Connection, Table, select, union
 
 from corpus import pipeline
-from corpus.convert import Decoded, read_music
+from corpus.convert import Decoded
 from corpus.errors import CorpusError
 from corpus.pool import parallel_map
 from corpus.progress import SILENT, Progress
+from corpus.rereading import on_stored_grid
 from corpus.store import schema
 from corpus.store.blobs import decompress, unpack_ids
 from corpus.store.bulk import chunks, python_rows
 from corpus.store.database import Database, driver
 from corpus.store.filters import SongFilter
-from corpus.store.song_rows import Song, song_row, song_tables
+from corpus.store.song_rows import Settings, Song, song_row, song_tables
 from corpus.store.songs import song_ids
 from corpus.tokenizer import VERSION, ir_table
 from corpus.tokenizer.decoder import decode, decode_music
 from corpus.tokenizer.encoder import encode_music
-from corpus.tokenizer.model import known_kinds
 from corpus.tokenizer.touch import is_within_tolerance
 
 _SONGS_PER_TASK = 64
@@ -98,7 +98,7 @@ def _check(database: Database, expression: bool, ids: Sequence[int]) -> list[Fau
                 continue
             songs.append(song)
             problems += ((song_id, p) for p in _song_problems(song, rows[song_id], tokens[song_id]))
-            if expression and not _keeps_expression(decompress(sources[song_id][0][1])):
+            if expression and not _keeps_expression(decompress(sources[song_id][0][1]), song.grid):
                 problems.append((song_id, "its expression does not decode within the tolerances"))
         problems += _table_problems(connection, songs)
         problems += _ir_problems(connection, songs)
@@ -116,7 +116,7 @@ def _redo(song_id: int, row: dict[str, Any] | None, source: list[Any]) -> Song:
     if hashlib.md5(data, usedforsecurity=False).hexdigest() != row["md5"]:
         raise CorpusError("its source is missing or does not match its MD5")
     [song] = pipeline.tokenize_sources(
-        [(song_id, data)], known_kinds(row["tokenizer_settings"])
+        [(song_id, data)], Settings.parse(row["tokenizer_settings"])
     ).values()
     if isinstance(song, str):
         raise CorpusError(f"its source is now rejected: {song}")
@@ -136,8 +136,8 @@ def _song_problems(song: Song, row: dict[str, Any], tokens: list[Any]) -> Iterat
         yield "its tokens are missing or do not decode"
 
 
-def _keeps_expression(source: bytes) -> bool:
-    music = read_music(source, expression=True)
+def _keeps_expression(source: bytes, grid: str | None = None) -> bool:
+    music = on_stored_grid(source, grid, voicing=True).music()
     with suppress(CorpusError):
         decoded = decode_music(encode_music(music))
         return decoded.score.same_as(music.score) and is_within_tolerance(music, decoded)

@@ -9,6 +9,7 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from corpus.arrays import Bools, Ints, Longs
+from corpus.beat.grid import Gridded, find_grid
 from corpus.convert import read_performance
 from corpus.errors import CorpusError
 from corpus.export import sounding
@@ -25,11 +26,9 @@ from corpus.export.playback import (
     ChoraleVocabulary,
 )
 from corpus.export.selection import Song
-from corpus.midi.model import Performance
 from corpus.pool import parallel_map
 from corpus.progress import Progress
 from corpus.score.model import PITCH_COUNT
-from corpus.score.transcribe import transcribe
 from corpus.store.bulk import chunks
 
 _VOCABULARY = "vocabulary.json"
@@ -69,7 +68,7 @@ class DeepBach(Kind):
 
     def fit(self, train: Batch, jobs: int | None, progress: Progress) -> Files:
         def find_ranges(songs: Sequence[Song]) -> list[Longs]:
-            found = map(_four_part, sounding.performances(replace(train, songs=songs)))
+            found = map(_four_part, sounding.songs(replace(train, songs=songs)))
             return [each.ranges() for each in found if isinstance(each, _Chorale)]
 
         sounding.warm_up()
@@ -86,7 +85,7 @@ class DeepBach(Kind):
         limits = _limits(json.loads(files[_VOCABULARY]))
 
         def convert(batch: Batch) -> Iterator[list[Row] | Skipped]:
-            for found in map(_four_part, sounding.performances(batch)):
+            for found in map(_four_part, sounding.songs(batch)):
                 is_train = batch.split == "train"
                 yield found if isinstance(found, Skipped) else _versions(found, limits, is_train)
 
@@ -99,7 +98,7 @@ def read_soprano(midi: str | os.PathLike[str] | bytes, vocabulary: ChoraleVocabu
     It is transposed only if it must be, by the least that fits it into the soprano's range.
     """
     performance = read_performance(midi)
-    chorale = _chorale(performance) if sounding.voice_count(performance) else None
+    chorale = _chorale(find_grid(performance)) if sounding.voice_count(performance) else None
     if chorale is None:
         raise CorpusError(f"a melody needs pitched notes, within {sounding.MAX_STEPS:,} sixteenths")
     pitches, onsets, first_step, lost = chorale.lines
@@ -117,11 +116,11 @@ def _limits(vocabulary: ChoraleVocabulary) -> Longs:
     return np.array([(words[len(SYMBOLS)], words[-1]) for words in vocabulary]).T
 
 
-def _four_part(performance: Performance) -> _Chorale | Skipped:
-    count = sounding.voice_count(performance)
+def _four_part(song: Gridded) -> _Chorale | Skipped:
+    count = sounding.voice_count(song.performance)
     if count != len(VOICES):
         return Skipped(f"{'fewer' if count < len(VOICES) else 'more'} than four voices")
-    chorale = _chorale(performance)
+    chorale = _chorale(song)
     if chorale is None:
         return sounding.TOO_LONG
     _, onsets, _, lost = chorale.lines
@@ -130,8 +129,8 @@ def _four_part(performance: Performance) -> _Chorale | Skipped:
     return chorale
 
 
-def _chorale(performance: Performance) -> _Chorale | None:
-    written = transcribe(performance)
+def _chorale(song: Gridded) -> _Chorale | None:
+    performance, written, _ = song
     spans = sounding.to_spans(performance, written, SIXTEENTHS)
     lines = sounding.to_lines(spans, written.score.roles)
     if lines is None:

@@ -6,13 +6,12 @@ from typing import ClassVar
 import numpy as np
 
 from corpus.arrays import Bools, Longs
+from corpus.beat.grid import Gridded
 from corpus.errors import choice
 from corpus.export import sounding
 from corpus.export.kind import Column, Converter, Files, Kind, Row, Skipped
 from corpus.export.playback import BAR_SHAPE, SIXTEENTHS
-from corpus.midi.model import Performance
 from corpus.score.model import PITCH_COUNT, ROLES, STEPS_PER_WHOLE
-from corpus.score.transcribe import transcribe
 
 _BAR_STEPS = BAR_SHAPE[1]
 
@@ -32,10 +31,10 @@ class PianoRoll(Kind):
 
     def converter(self, files: Files) -> Converter:
         sounding.warm_up()
-        return lambda batch: map(self._rows, sounding.performances(batch))
+        return lambda batch: map(self._rows, sounding.songs(batch))
 
-    def _rows(self, performance: Performance) -> list[Row] | Skipped:
-        written = transcribe(performance)
+    def _rows(self, song: Gridded) -> list[Row] | Skipped:
+        performance, written, _ = song
         score = written.score
         has_role = score.roles == ROLES.index(self.role)
         if not has_role.any():

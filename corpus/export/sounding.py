@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from corpus.arrays import Bools, Ints, Longs
+from corpus.beat.grid import Gridded, load_kernels
 from corpus.export.kind import Batch, Skipped
 from corpus.export.playback import SILENCE, voices_to_midi
 from corpus.midi.model import Performance
 from corpus.midi.reader import read_midi
+from corpus.rereading import reread
 from corpus.score.model import DRUMS, STEPS_PER_QUARTER, Transcription
-from corpus.score.transcribe import transcribe
-from corpus.store.blobs import stream_sources
 
 # Arrays grow with a song's length, and a few bytes of MIDI can state any length.
 MAX_STEPS = 250_000
@@ -37,13 +37,14 @@ class VoiceGrid(NamedTuple):
     lost_notes: Longs  # per voice: those that had to share a step with another
 
 
-def performances(batch: Batch) -> Iterator[Performance]:
-    return (read_midi(source) for _, source in stream_sources(batch.database, batch.song_ids))
+def songs(batch: Batch) -> Iterator[Gridded]:
+    return (song for _, song in reread(batch.database, batch.song_ids))
 
 
 def warm_up() -> None:
     """Load the kernels of reading and transcribing, for forked workers to inherit."""
-    transcribe(read_midi(voices_to_midi([[12, 0], [16, 4]] * 16, steps_per_quarter=1)))
+    read_midi(voices_to_midi([[12, 0], [16, 4]] * 16, steps_per_quarter=1))
+    load_kernels()
 
 
 def voice_count(performance: Performance) -> int:

@@ -35,7 +35,7 @@ from corpus.export.tokenizer_file import TOKENIZER, TOKENIZER_CONFIG, write_conf
 from corpus.export.window import MIN_CONTEXT, MIN_EXPRESSIVE_CONTEXT, Window, with_ends
 from corpus.pool import parallel_map
 from corpus.progress import Progress
-from corpus.store.blobs import stream_sources
+from corpus.store.song_rows import Settings
 from corpus.task.model import TASKS, given_roles
 from corpus.tokenizer import vocabulary as v
 from corpus.tokenizer.model import KINDS, known_kinds
@@ -202,14 +202,13 @@ class Tokens(Kind):
     def _windows(self, batch: Batch, vocabulary: Vocabulary) -> Iterator[list[Window]]:
         """Those of each song. Expression is not stored, so it comes from the sources."""
         if self.expression:
-            from corpus.convert import read_music
+            from corpus.rereading import reread
 
-            for song_id, source in stream_sources(batch.database, batch.song_ids):
-                music = read_music(source, expression=True)
-                yield self._described(music, song_id, batch.facts[song_id], vocabulary)
+            for song_id, source in reread(batch.database, batch.song_ids, voicing=True):
+                yield self._described(source.music(), song_id, batch.facts[song_id], vocabulary)
             return
         for song, stored in stored_ids(batch):
-            is_stored = song.tokenizer_settings == ",".join(self.references)
+            is_stored = Settings.parse(song.tokenizer_settings).references == self.references
             is_stored &= not (self.controls or self.task)
             if is_stored and (not self.context or len(stored) <= self.context):
                 yield [_whole(vocabulary.merge(stored), song.measure_count, song.channel_count)]

@@ -6,11 +6,10 @@ from typing import ClassVar
 
 import numpy as np
 
+from corpus.beat.grid import Gridded
 from corpus.export import sounding
 from corpus.export.kind import Column, Converter, Files, Kind, Row, Skipped
 from corpus.export.playback import SILENCE, VOICES, check_steps_per_quarter
-from corpus.midi.model import Performance
-from corpus.score.transcribe import transcribe
 
 
 @dataclass(frozen=True)
@@ -31,13 +30,13 @@ class Voices(Kind):
 
     def converter(self, files: Files) -> Converter:
         sounding.warm_up()
-        return lambda batch: (self._rows(p, batch.counts) for p in sounding.performances(batch))
+        return lambda batch: (self._rows(s, batch.counts) for s in sounding.songs(batch))
 
-    def _rows(self, performance: Performance, counts: Counter[str]) -> list[Row] | Skipped:
-        count = sounding.voice_count(performance)
+    def _rows(self, song: Gridded, counts: Counter[str]) -> list[Row] | Skipped:
+        count = sounding.voice_count(song.performance)
         if not 1 <= count <= len(VOICES):
             return Skipped("more than four voices" if count else "no pitched notes")
-        written = transcribe(performance)
+        performance, written, _ = song
         spans = sounding.to_spans(performance, written, self.steps_per_quarter)
         lines = sounding.to_lines(spans, written.score.roles)
         if lines is None:

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from corpus.arrays import Ids
+from corpus.beat.grid import load_kernels
 from corpus.convert import Decoded, read_music
 from corpus.export.bpe import Vocabulary
 from corpus.export.pieces import pieces
@@ -104,5 +105,6 @@ def warm_up(expression: bool) -> None:
     """Load the kernels that cutting needs, for forked workers to inherit."""
     music = decode_music(parse("start tempo_120 role_drums program_0 bar drum_36 t_0.00 end"))
     if expression:
+        load_kernels()
         music = read_music(Decoded(music.score).to_midi(), expression)
     find_spans(encode_music(music.excerpt(0, 1)[0]))

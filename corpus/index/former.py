@@ -26,6 +26,8 @@ from corpus.store.schema import (
     source_bytes,
     sources,
 )
+from corpus.store.settings import tokenizer_settings
+from corpus.store.song_rows import Settings, Song
 from corpus.store.songs import lock_sources
 
 if TYPE_CHECKING:
@@ -44,7 +46,8 @@ def _remember(database: Database, ids: list[int]) -> None:
     adopt_versions(database)
     with database.read() as connection:
         rows = connection.execute(_remains.where(_id.in_(ids))).all()
-    blobs = _shingles(rows)
+        settings = tokenizer_settings(connection)
+    blobs = _shingles(rows, settings)
     with database.write() as connection:
         lock_sources(connection, ids)
         if hold_versions(connection):
@@ -53,23 +56,22 @@ def _remember(database: Database, ids: list[int]) -> None:
             append(connection, song_shingles, columns)
 
 
-def _shingles(rows: Sequence[Any]) -> dict[int, bytes]:
+def _shingles(rows: Sequence[Any], settings: Settings) -> dict[int, bytes]:
     """Empty for a song of which nothing can be read. Its names still count."""
     from corpus.index.model import EncodedSong
     from corpus.index.song_data import product_rows
     from corpus.tokenizer.encoder import encode
 
-    scores = _scores(rows)
+    scores = _scores(rows, settings)
     batch = [EncodedSong(id_, score, encode(score)) for id_, score in scores.items()]
     product = next(product for product in PRODUCTS if song_shingles in product.tables)
     made = product_rows(product, batch).get(song_shingles, {})
     return {row.song_id: b"" for row in rows} | dict(python_rows([*made.values()]))
 
 
-def _scores(rows: Sequence[Any]) -> dict[int, Score]:
+def _scores(rows: Sequence[Any], settings: Settings) -> dict[int, Score]:
     """From the source, as a copy that arrives today would be read, or else from the last tokens."""
     from corpus.pipeline import tokenize_sources
-    from corpus.store.song_rows import Song
     from corpus.tokenizer.decoder import decode
 
     files = {}
@@ -77,7 +79,7 @@ def _scores(rows: Sequence[Any]) -> dict[int, Score]:
         if row.status != REJECTED:  # it may have been for crashing its reader
             with suppress(CorpusError):
                 files[row.song_id] = decompress(row.zstd)
-    songs = tokenize_sources(files.items())
+    songs = tokenize_sources(files.items(), settings)
     scores = {id_: s.transcription.score for id_, s in songs.items() if isinstance(s, Song)}
     for row in rows:
         if row.song_id not in scores:

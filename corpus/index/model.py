@@ -12,7 +12,7 @@ from corpus.tokenizer.model import Encoding
 class Source(NamedTuple):
     """What a song's file has and its tokens lack, such as the lengths of its notes."""
 
-    performance: Performance
+    performance: Performance  # in the ticks of the song's grid
     transcription: Transcription
 
 

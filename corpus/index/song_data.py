@@ -12,17 +12,16 @@ from corpus.index.model import EncodedSong, Source
 from corpus.index.postings import Uses, join_uses
 from corpus.index.products import PRODUCTS, Product, any_reads_source
 from corpus.index.uses import song_uses
-from corpus.midi.reader import read_midi
+from corpus.rereading import on_stored_grid
 from corpus.score.model import Score
-from corpus.score.transcribe import transcribe
 from corpus.store.blobs import decompress, unpack_ids
 from corpus.store.bulk import Columns, rows_where_in
 from corpus.store.schema import indexed_songs, songs, source_bytes, tokens
-from corpus.store.song_rows import Song
+from corpus.store.song_rows import Settings, Song
 from corpus.tokenizer import VERSION
 from corpus.tokenizer.decoder import decode
 from corpus.tokenizer.encoder import encode
-from corpus.tokenizer.model import Cells, Encoding, IrTable, References, known_kinds
+from corpus.tokenizer.model import Cells, Encoding, IrTable, References
 
 
 def index_rows(batch: Sequence[EncodedSong]) -> dict[Table, Columns]:
@@ -52,26 +51,27 @@ def from_ingest(song: Song) -> EncodedSong:
 def load_songs(
     connection: Connection, ids: Sequence[int], with_sources: bool = False
 ) -> list[EncodedSong]:
-    query = select(*songs.c["id", "tokenizer_version", "tokenizer_settings"], tokens.c.zstd)
+    query = select(*songs.c["id", "tokenizer_version", "tokenizer_settings", "grid"], tokens.c.zstd)
     query = query.outerjoin_from(songs, tokens, tokens.c.song_id == songs.c.id).order_by(songs.c.id)
     wanted = ids if with_sources else []
     files = dict(rows_where_in(connection, select(source_bytes), source_bytes.c.source_id, wanted))
     batch = []
-    for song_id, version, settings, blob in rows_where_in(connection, query, songs.c.id, ids):
+    for song_id, version, settings, grid, blob in rows_where_in(connection, query, songs.c.id, ids):
         if version != VERSION:
             raise CorpusError(
                 f"song {song_id} is from tokenizer version {version}, not {VERSION}; "
                 "run `corpus retokenize`"
             )
         score = decode(unpack_ids(blob))
-        source = _read_source(decompress(files.get(song_id, b""))) if with_sources else None
-        batch.append(EncodedSong(song_id, score, encode(score, known_kinds(settings)), source))
+        source = _read_source(decompress(files.get(song_id, b"")), grid) if with_sources else None
+        encoding = encode(score, Settings.parse(settings).references)
+        batch.append(EncodedSong(song_id, score, encoding, source))
     return batch
 
 
-def _read_source(data: bytes) -> Source:
-    performance = read_midi(data, voicing=True)
-    return Source(performance, transcribe(performance))
+def _read_source(data: bytes, grid: str | None = None) -> Source:
+    performance, transcription, _ = on_stored_grid(data, grid, voicing=True)
+    return Source(performance, transcription)
 
 
 def warm_up(decoder: bool = False) -> None:

@@ -16,8 +16,8 @@ from corpus.store.blobs import pack_ids, stream_sources
 from corpus.store.bulk import Columns, append, as_columns
 from corpus.store.database import Database
 from corpus.store.schema import OK, PENDING, REJECTED, REPAIRED, songs, sources
-from corpus.store.settings import reference_kinds
-from corpus.store.song_rows import Song, settings_text, song_row, song_tables
+from corpus.store.settings import tokenizer_settings
+from corpus.store.song_rows import Settings, Song, song_row, song_tables
 from corpus.store.songs import delete_parts, lock_sources, refresh_songs
 from corpus.store.staging import staged_columns
 from corpus.tokenizer import VERSION
@@ -37,7 +37,7 @@ def process_batch(database: Database, ids: Sequence[int], index: bool = False) -
     With `index` the songs also enter the index, which spares it decoding them later.
     """
     with database.read() as connection:
-        kinds = reference_kinds(connection)
+        settings = tokenizer_settings(connection)
         query = select(*sources.c["id", "md5", "attempts"]).where(
             sources.c.id.in_(ids), sources.c.status == PENDING
         )
@@ -48,14 +48,14 @@ def process_batch(database: Database, ids: Sequence[int], index: bool = False) -
     if index:
         adopt_versions(database)
     files = stream_sources(database, sorted(md5s))
-    results = tokenize_sources(files, kinds, keep_performances=index and any_reads_source())
+    results = tokenize_sources(files, settings, keep_performances=index and any_reads_source())
     while results:
         # Rows are made before the transaction, in which other writers to SQLite must wait.
         batch = [result for result in results.values() if isinstance(result, Song)]
-        tables = _tables(batch, md5s, kinds)
+        tables = _tables(batch, md5s, settings)
         index_tables = _index_tables(batch) if index and batch else {}
         with database.write() as connection:
-            if reference_kinds(connection, lock=True) != kinds:
+            if tokenizer_settings(connection, lock=True) != settings:
                 return  # the command that changed them also finishes what is pending
             statuses = lock_sources(connection, list(results))
             if all(status == PENDING for status in statuses.values()):
@@ -72,9 +72,8 @@ def _verdict(result: Song | str) -> _Verdict:
     return _Verdict(REPAIRED, "; ".join(result.repairs)) if result.repairs else _Verdict(OK, None)
 
 
-def _tables(batch: list[Song], md5s: dict[int, str], kinds: Sequence[str]) -> dict[Table, Columns]:
-    settings = settings_text(kinds)
-    shared = {"live": False, "tokenizer_version": VERSION, "tokenizer_settings": settings}
+def _tables(batch: list[Song], md5s: dict[int, str], settings: Settings) -> dict[Table, Columns]:
+    shared = {"live": False, "tokenizer_version": VERSION, "tokenizer_settings": str(settings)}
     return {
         songs: as_columns([song_row(song) | shared | {"md5": md5s[song.id]} for song in batch]),
         schema.tokens: {

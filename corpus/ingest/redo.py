@@ -9,20 +9,24 @@ from corpus.ingest.pending import MAX_ATTEMPTS
 from corpus.store.database import Database
 from corpus.store.schema import OK, PENDING, REJECTED, REPAIRED, songs, sources, tokenizer
 from corpus.store.settings import bind_if_new
-from corpus.store.song_rows import settings_text
+from corpus.store.song_rows import Settings
 from corpus.tokenizer import VERSION
+from corpus.tokenizer.model import known_kinds
 
 _make_pending = update(sources).values(status=PENDING, reason=None, attempts=0)
 
 
-def change_tokenizer(database: Database, kinds: Collection[str] | None) -> None:
-    """Bind the corpus to this version and these kinds of reference, or to those that it has."""
-    wanted = None if kinds is None else settings_text(kinds)
+def change_tokenizer(
+    database: Database, kinds: Collection[str] | None, keep_grid: bool | None = None
+) -> None:
+    """Bind the corpus to this version and these settings. None leaves a setting as it is."""
+    references = None if kinds is None else known_kinds(kinds)
     with database.write(lock="tokenizer") as connection:
         bind_if_new(connection)
         # The lock waits for batches that are being written, so the update below sees their songs.
         old = connection.execute(select(tokenizer).with_for_update()).one()
-        settings = old.settings if wanted is None else wanted
+        chosen = zip((references, keep_grid), Settings.parse(old.settings), strict=True)
+        settings = str(Settings._make(had if wanted is None else wanted for wanted, had in chosen))
         connection.execute(update(tokenizer).values(version=VERSION, settings=settings))
         if old.version != VERSION:  # the new reader may cope with them
             connection.execute(_make_pending.where(sources.c.status == REJECTED))

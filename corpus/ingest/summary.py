@@ -1,8 +1,8 @@
 """What an ingest did."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from sqlalchemy import case, func, select
 
@@ -29,6 +29,7 @@ class IngestSummary:
     song_count: int  # live songs in the whole corpus
     metadata: MatchReport | None
     index: Mapping[str, int] | None = None  # what the index run reports, if there was one
+    grids: Mapping[str, int] = field(default_factory=dict)  # this run's songs by `songs.grid`
 
     @property
     def rejected(self) -> int:
@@ -46,14 +47,18 @@ def summarize(database: Database, registered: Registered, ids: Sequence[int]) ->
     for path, reason in registered.unread:
         rejections[reason].append(path)
     counts = {OK: 0, REPAIRED: 0, PENDING: 0}
+    grids: Counter[str] = Counter()
     with database.read() as connection:
         name = case((sources.c.status == REJECTED, SOURCE_NAME))
-        query = select(sources.c.status, sources.c.reason, name)
-        for status, reason, path in rows_where_in(connection, query, sources.c.id, ids):
+        query = select(sources.c.status, sources.c.reason, name, songs.c.grid)
+        query = query.outerjoin_from(sources, songs, songs.c.id == sources.c.id)
+        for status, reason, path, grid in rows_where_in(connection, query, sources.c.id, ids):
             if status == REJECTED:
                 rejections[reason].append(path)
             elif status in counts:
                 counts[status] += 1
+            if status in (OK, REPAIRED):
+                grids[grid] += 1
         song_count = connection.scalar(select(func.count()).where(songs.c.live)) or 0
     return IngestSummary(
         ok=counts[OK],
@@ -64,4 +69,5 @@ def summarize(database: Database, registered: Registered, ids: Sequence[int]) ->
         rejections=dict(sorted(rejections.items(), key=lambda item: -len(item[1]))),
         song_count=song_count,
         metadata=registered.metadata,
+        grids=dict(grids),
     )

@@ -39,33 +39,36 @@ _PITCH_CLASSES = 12
     ACCENT_KIND_COUNT,
 ) = range(25)
 
-_DRUM_KINDS = np.full(PITCH_COUNT, _PERCUSSION)
-_DRUM_KINDS[[35, 36]] = _KICK
-_DRUM_KINDS[[37, 38, 39, 40]] = _SNARE
-_DRUM_KINDS[[49, 52, 55, 57]] = _CRASH
-_DRUM_KINDS[[42, 44, 51, 53, 59]] = _TIMEKEEPER
-_DRUM_KINDS[[41, 43, 45, 47, 48, 50]] = _TOM
+DRUM_KINDS = np.full(PITCH_COUNT, _PERCUSSION, np.int32)
+DRUM_KINDS[[35, 36]] = _KICK
+DRUM_KINDS[[37, 38, 39, 40]] = _SNARE
+DRUM_KINDS[[49, 52, 55, 57]] = _CRASH
+DRUM_KINDS[[42, 44, 51, 53, 59]] = _TIMEKEEPER
+DRUM_KINDS[[41, 43, 45, 47, 48, 50]] = _TOM
 _NEVER = -(2**20)
 
 
 @allocating
-def count_accents(score: Score, measure_count: int) -> Floats:
-    """Kinds of accent by eighths of the measure, in the first measures, which are of one length."""
-    eighths = int(score.measure_steps[0]) // EIGHTH
+def count_accents(score: Score, first: int, measure_count: int) -> Floats:
+    """Kinds of accent by eighths of the measure, in some measures that are of one length."""
+    eighths, width = int(score.measure_steps[first]) // EIGHTH, len(score.roles)
     accents = zeros((ACCENT_KIND_COUNT, eighths), np.float64)
     size, last_heard = measure_count * eighths + 2, np.empty(PITCH_COUNT + _PITCH_CLASSES, np.int64)
     fill(last_heard, _NEVER)
     _count(
-        score.cell_starts[: measure_count * len(score.roles) + 1],
+        score.cell_starts[first * width : (first + measure_count) * width + 1],
         score.steps,
         score.pitches,
-        len(score.roles),
+        width,
         int(score.roles[0] == DRUMS),
         last_heard,
         zeros(size, np.int32),
         zeros((size, _PITCH_CLASSES), np.int32),
         accents,
     )
+    for kind in (_ENTRY, _DRUM_ENTRY, _TUTTI_ENTRY, _FIRST, _LAST):
+        for place in range(eighths if first else 0):
+            accents[kind, place] = 0  # everything seems to enter where an excerpt begins
     return accents
 
 
@@ -114,8 +117,8 @@ def _count_drums(
             place, pitch = _eighth(steps[onset]), pitches[onset]
             time = measure * eighths + place
             place *= place < eighths
-            accents[_DRUM_KINDS[pitch], place] += steps[onset] % EIGHTH != _SIXTEENTH
-            if time - last_heard[pitch] > 2 * eighths and _DRUM_KINDS[pitch] != _TOM:
+            accents[DRUM_KINDS[pitch], place] += steps[onset] % EIGHTH != _SIXTEENTH
+            if time - last_heard[pitch] > 2 * eighths and DRUM_KINDS[pitch] != _TOM:
                 accents[_DRUM_ENTRY, place] += 1
                 entries[time] += 1
             last_heard[pitch] = time

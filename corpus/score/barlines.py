@@ -26,6 +26,7 @@ _LEAST_MEASURES = 4
 _OPENING = 16  # measures that settle most songs, at a fraction of the cost
 _BEYOND_DOUBT = 4.0  # the lead in log odds at which the rest of the song is not read
 _MARGIN = 2.0  # the log odds by which another downbeat must beat the file's
+_SAMPLES, _SAMPLE_MEASURES = 3, 12  # the stretches that are checked for a slip in mid-song
 
 
 @allocating
@@ -35,7 +36,7 @@ def find_pickup(network: Network, score: Score) -> int:
     if meter < 0 or _is_one_line(score):
         return 0
     for measure_count in (min(_OPENING, len(score.measure_steps)), len(score.measure_steps)):
-        odds = evaluate(network, describe_downbeats(score, measure_count, meter))[:, 0]
+        odds = evaluate(network, describe_downbeats(score, 0, measure_count, meter))[:, 0]
         own, rival = odds[0] + _MARGIN, 1
         for eighth in range(2, len(odds)):
             rival = eighth if odds[eighth] > odds[rival] else rival
@@ -43,6 +44,24 @@ def find_pickup(network: Network, score: Score) -> int:
         if own > odds[rival] + _BEYOND_DOUBT:
             break
     return EIGHTH * best
+
+
+@allocating
+def least_lead(network: Network, score: Score) -> float:
+    """The log odds by which the score's downbeat leads all others, in the sample where it is least.
+
+    It is infinite for a score whose barlines are trusted.
+    """
+    meter, count, lead = doubtful_meter(score), len(score.measure_steps), np.inf
+    if meter < 0 or _is_one_line(score):
+        return lead
+    size = min(_SAMPLE_MEASURES, count)
+    for sample in range(_SAMPLES):
+        first = (count - size) * (3 * sample + 1) // (3 * _SAMPLES - 1)
+        odds = evaluate(network, describe_downbeats(score, first, size, meter))[:, 0]
+        for eighth in range(1, len(odds)):
+            lead = min(lead, odds[0] - odds[eighth])
+    return lead
 
 
 @subkernel
@@ -92,9 +111,9 @@ def _with_first_twice(values: Ints) -> Ints:
 
 
 @allocating
-def describe_downbeats(score: Score, measure_count: int, meter: int) -> Singles:
+def describe_downbeats(score: Score, first: int, measure_count: int, meter: int) -> Singles:
     """The network's inputs: each kind of accent as shares of its total, seen from each eighth."""
-    accents = count_accents(score, measure_count)
+    accents = count_accents(score, first, measure_count)
     eighths = accents.shape[1]
     features = zeros((eighths, FEATURE_COUNT), np.float32)
     for kind in range(ACCENT_KIND_COUNT):

@@ -9,7 +9,7 @@ from corpus.errors import RejectedFile
 from corpus.kernel import allocating, kernel
 from corpus.limits import MAX_MEASURES
 from corpus.midi.model import Meters, Notes, Performance, Tempos
-from corpus.score.barlines import LEAST_GRID_FIT, find_pickup, with_pickup
+from corpus.score.barlines import LEAST_GRID_FIT, find_pickup, least_lead, with_pickup
 from corpus.score.build import fill_cells
 from corpus.score.clock import last_onset, prevailing_tempo
 from corpus.score.habits import count_habits
@@ -42,6 +42,7 @@ class _Hearing(NamedTuple):
     note_times: Ints
     findings: Findings
     features: Singles  # per voice
+    lead: float
 
 
 def transcribe(performance: Performance, keep_barlines: bool = False) -> Transcription:
@@ -50,19 +51,22 @@ def transcribe(performance: Performance, keep_barlines: bool = False) -> Transcr
     With `keep_barlines` they stay the file's, even if the music is shifted against them.
     Raises RejectedFile if it has too many measures.
     """
+    return transcribe_and_rate(performance, keep_barlines)[0]
+
+
+def transcribe_and_rate(
+    performance: Performance, keep_barlines: bool = False
+) -> tuple[Transcription, float]:
+    """With the log odds by which the file's downbeats lead all others, where they lead least."""
     heard = _hearing(performance, keep_barlines)
     parts = map(performance.parts.__getitem__, heard.channel_parts.tolist())
     origins = [
         ChannelOrigin(part.track, part.port, part.midi_channel, part.name, shift)
         for part, shift in zip(parts, heard.shifts.tolist(), strict=True)
     ]
-    return Transcription(
-        heard.score,
-        tuple(origins),
-        heard.part_channels,
-        heard.note_times,
-        as_traits(heard.findings),
-    )
+    traits = as_traits(heard.findings)
+    placed = heard.part_channels, heard.note_times
+    return Transcription(heard.score, tuple(origins), *placed, traits), heard.lead
 
 
 def role_inputs(performance: Performance) -> Singles:
@@ -96,6 +100,7 @@ def _transcribe(
     score = _lay_out(voices, tempo, measures, quantized.times, channel_voices, roles)
     is_doubted = not keep_barlines and quantized.grid_fit >= LEAST_GRID_FIT
     pickup = find_pickup(barline_network, score) if is_doubted else 0
+    lead = least_lead(barline_network, score) if is_doubted else np.inf
     if pickup:
         measures = with_pickup(measures, pickup)
         score = _lay_out(voices, tempo, measures, quantized.times, channel_voices, roles)
@@ -110,7 +115,9 @@ def _transcribe(
     note_times = np.empty(len(voices.rows), np.int32)
     for place, row in enumerate(voices.rows):
         note_times[row] = quantized.times[place]
-    return _Hearing(score, channel_parts, shifts, part_channels, note_times, findings, features)
+    return _Hearing(
+        score, channel_parts, shifts, part_channels, note_times, findings, features, lead
+    )
 
 
 @allocating

@@ -128,6 +128,7 @@ songs = Table(
     Column("family_id", Integer),
     Column("split", Text),
     Column("merged_share", Double),
+    Column("grid", Text, nullable=False, server_default="file"),
 )
 
 tokens = Table("tokens", metadata, key("song_id"), required("zstd", LargeBinary))
@@ -176,6 +177,7 @@ packed_measures = Table(
     key("measure", SmallInteger),
     required("start_step", Integer),
     required("fields", BigInteger),
+    Column("milliseconds", BigInteger),  # unknown in a song of tokenizer version 1
     sqlite_with_rowid=False,
 )
 MEASURE_FIELDS = BitFields(
@@ -389,6 +391,7 @@ measures = _view(
     (cast(_measure["numerator"], Text) + "/" + cast(_measure["denominator"], Text)).label("meter"),
     *(_measure[name].label(name) for name in ("numerator", "denominator")),
     _or_null(_measure, "bass_pitch"),
+    (cast(packed_measures.c.milliseconds, Double) / 1000).label("seconds"),
     source=packed_measures,
 )
 

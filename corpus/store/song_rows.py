@@ -1,21 +1,22 @@
 """The rows that stand for tokenized songs. Ingest writes them and `verify` compares with them."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from sqlalchemy import Table
 
-from corpus.arrays import Longs
+from corpus.arrays import Floats, Longs
 from corpus.midi.model import Performance
 from corpus.score.model import ROLES, Transcription
 from corpus.store import schema
 from corpus.store.bulk import Columns
 from corpus.store.text import storable
-from corpus.tokenizer.model import Encoding, References, known_kinds
+from corpus.tokenizer.model import KINDS, Encoding, References, known_kinds
 
 # The tables with rows of a song, apart from `songs`. Each is keyed by `song_id` first.
 SONG_TABLES = (schema.channels, schema.packed_measures, schema.cells, schema.packed_refs)
+_KEEP_GRID = ";keep-grid"
 
 
 class Song(NamedTuple):
@@ -24,12 +25,26 @@ class Song(NamedTuple):
     repairs: tuple[str, ...]
     transcription: Transcription
     encoding: Encoding
-    performance: Performance | None = None  # kept only when asked for
+    grid: str
+    measure_seconds: Floats
+    performance: Performance | None = None  # on the song's grid; kept only when asked for
 
 
-def settings_text(kinds: Collection[str]) -> str:
-    """The value of `songs.tokenizer_settings`: the kinds of reference in use."""
-    return ",".join(known_kinds(kinds))
+class Settings(NamedTuple):
+    """What a corpus may choose. `str` gives the value of `songs.tokenizer_settings`."""
+
+    references: tuple[str, ...] = KINDS
+    keep_grid: bool = False
+
+    @classmethod
+    def parse(cls, text: str) -> "Settings":
+        return cls(known_kinds(text.removesuffix(_KEEP_GRID)), text.endswith(_KEEP_GRID))
+
+    def __str__(self) -> str:
+        return ",".join(self.references) + _KEEP_GRID * self.keep_grid
+
+
+DEFAULT_SETTINGS = Settings()
 
 
 def song_row(song: Song) -> dict[str, Any]:
@@ -53,6 +68,7 @@ def song_row(song: Song) -> dict[str, Any]:
         "barline_shift": round(float(traits.barline_shift), 4),
         "merged_share": round(float(traits.merged_share), 4),
         "coverage": round(float(song.encoding.coverage), 4),
+        "grid": song.grid,
     }
 
 
@@ -106,7 +122,9 @@ def _measures(ids: Longs, songs: Sequence[Song]) -> list[Any]:
     owners, measures = _numbered(ids, [score.measure_count for score in scores])
     starts = np.cumsum(fields[-1], dtype=np.int64) - fields[-1]
     starts -= starts[np.arange(len(starts)) - measures]
-    return [owners, measures, starts, schema.MEASURE_FIELDS.pack(fields)]
+    milliseconds = np.rint(1000 * np.concatenate([song.measure_seconds for song in songs]))
+    packed = schema.MEASURE_FIELDS.pack(fields)
+    return [owners, measures, starts, packed, milliseconds.astype(np.int64)]
 
 
 def _references(ids: Longs, songs: Sequence[Song]) -> list[Any]:

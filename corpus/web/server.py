@@ -8,6 +8,7 @@ import waitress
 from flask import Flask
 
 from corpus.analysis.patterns import REUSABLES
+from corpus.beat.grid import load_kernels
 from corpus.convert import read_music
 from corpus.decoding import decode
 from corpus.errors import CorpusError
@@ -50,6 +51,7 @@ def _warm_up(app: Flask) -> None:
     """Load the kernels and templates and fill the memo, so that no visitor waits for them."""
     ids = parse(_ONE_NOTE)
     to_words(ids)
+    load_kernels()
     read_music(decode(ids).to_midi(), expression=True)
     for template in app.jinja_env.list_templates():
         app.jinja_env.get_template(template)

@@ -22,6 +22,7 @@ def upgrade() -> None:
     _add_harmony()
     _add_view_of_chords()
     _keep_official_splits()
+    _name_the_grids()
 
 
 def _remember_former_songs() -> None:
@@ -185,3 +186,27 @@ def _add_view_of_chords() -> None:
 def _count_merged_notes() -> None:
     """Unknown until a song is tokenized again."""
     op.add_column("songs", sa.Column("merged_share", sa.Double))
+
+
+def _name_the_grids() -> None:
+    """The seconds of a stored song stay unknown until it is tokenized again."""
+    op.add_column("songs", sa.Column("grid", sa.Text, nullable=False, server_default="file"))
+    op.execute("UPDATE songs SET grid = 'mended' WHERE barline_shift <> 0")
+    op.add_column("packed_measures", sa.Column("milliseconds", sa.BigInteger))
+    is_sqlite = op.get_bind().dialect.name == "sqlite"
+    if is_sqlite:  # PostgreSQL would refuse, if a user's view reads it
+        op.execute("DROP VIEW measures")
+    bass, numerator, denominator, steps = (
+        f"CAST((fields >> {shift}) & {2**bits - 1} AS INTEGER)"
+        for shift, bits in ((0, 8), (8, 8), (16, 7), (23, 15))
+    )
+    op.execute(f"""
+        CREATE {"" if is_sqlite else "OR REPLACE"} VIEW measures AS
+        SELECT song_id, measure, CAST(start_step AS DOUBLE PRECISION) / 24 AS start,
+            CAST({steps} AS DOUBLE PRECISION) / 24 AS length,
+            CAST({numerator} AS TEXT) || '/' || CAST({denominator} AS TEXT) AS meter,
+            {numerator} AS numerator, {denominator} AS denominator,
+            nullif({bass} - 1, -1) AS bass_pitch,
+            CAST(milliseconds AS DOUBLE PRECISION) / 1000 AS seconds
+        FROM packed_measures
+    """)

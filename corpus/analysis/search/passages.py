@@ -8,12 +8,12 @@ import numpy as np
 from corpus.analysis.search.model import Place, Span
 from corpus.analysis.search.scope import Scope
 from corpus.arrays import Bytes, Floats, Longs
-from corpus.convert import read_score
 from corpus.errors import CorpusError
 from corpus.index.contours import POINTS_PER_STEP, WINDOW, best_points, contour, points_by_place
 from corpus.index.lines import TopLines, top_lines
+from corpus.rereading import reread
 from corpus.score.model import MELODY, ROLES, STEPS_PER_QUARTER, Score
-from corpus.store.blobs import read_blobs, stream_sources
+from corpus.store.blobs import read_blobs
 from corpus.store.database import Database
 from corpus.store.schema import song_contours
 
@@ -55,8 +55,10 @@ def find_passage(
     best = np.argsort(-np.concatenate(points), kind="stable")
     count = scope.limit + _CANDIDATES
     per_family = count if scope.all_versions else _CANDIDATES_PER_FAMILY
-    sources = stream_sources(database, scope.leading(np.concatenate(ids)[best], count, per_family))
-    places = ((id_, _locate(lines, windows, read_score(s), has_rhythm)) for id_, s in sources)
+    songs = reread(database, scope.leading(np.concatenate(ids)[best], count, per_family))
+    places = (
+        (id_, _locate(lines, windows, song.transcription.score, has_rhythm)) for id_, song in songs
+    )
     found = [(id_, place) for id_, place in places if place and place.match >= _LEAST_MATCH]
     # A passage that many songs have is more telling as a melody.
     found.sort(key=lambda hit: (-hit[1].match, hit[1].role != ROLES[MELODY], hit[0]))

@@ -14,11 +14,11 @@ from corpus.analysis.search.typed import typed_tune
 from corpus.errors import CorpusError
 from corpus.index.runner import read_current
 from corpus.score.model import DRUMS, ROLES, Score
-from corpus.store.blobs import stream_sources
 from corpus.store.bulk import rows_where_in
 from corpus.store.database import Database, Location
 from corpus.store.filters import SongFilter
 from corpus.store.schema import songs
+from corpus.store.settings import tokenizer_settings
 from corpus.store.songs import find_song
 
 # A query with notes in more measures than this is a whole piece, and not a passage.
@@ -121,13 +121,16 @@ def _as_hits(database: Database, places: Sequence[tuple[int, Place]], scope: Sco
 
 def _read_notes(database: Database, query: Query) -> Score:
     from corpus.convert import read_score
+    from corpus.rereading import reread
 
-    midi = query.midi
-    if midi is None:
+    if query.midi is None:
         with database.read() as connection:
             song_id = find_song(connection, str(query.song))
-        midi = next(stream_sources(database, [song_id]))[1]
-    score = read_score(midi)
+        score = next(reread(database, [song_id]))[1].transcription.score
+    else:
+        with database.read() as connection:
+            keep_grid = tokenizer_settings(connection).keep_grid
+        score = read_score(query.midi, keep_grid)
     if query.chooses_notes:
         return _choose(score, query.measures, query.channel, query.role)
     return score

@@ -5,12 +5,12 @@ import numpy as np
 from corpus.analysis.search.model import Place
 from corpus.analysis.search.scope import Scope
 from corpus.arrays import Words
-from corpus.convert import read_score
 from corpus.index.lines import OCTAVE, top_lines
 from corpus.index.shingles import rows_with, shingle_set, stock_figures
 from corpus.index.similarity import Postings, ShingleSets
+from corpus.rereading import reread
 from corpus.score.model import ROLES, Score
-from corpus.store.blobs import read_blobs, stream_sources
+from corpus.store.blobs import read_blobs
 from corpus.store.database import Database
 from corpus.store.schema import song_shingles
 
@@ -36,8 +36,8 @@ def find_similar(database: Database, query: Score, scope: Scope) -> list[tuple[i
             best[ids[found.probes[row]]] = match, int(found.semitones[row])
     ranked = scope.listed(sorted(best, key=lambda id_: (-best[id_][0], id_)))
     return [
-        (id_, _locate(shingles, read_score(source), *best[id_]))
-        for id_, source in stream_sources(database, ranked)
+        (id_, _locate(shingles, song.transcription.score, *best[id_]))
+        for id_, song in reread(database, ranked)
     ]
 
 

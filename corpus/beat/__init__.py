@@ -1,0 +1,1 @@
+"""Finding the beat and the barlines where a file's own are wrong."""
