@@ -27,9 +27,9 @@ from corpus.score.network import WEIGHT_SCALE
 from corpus.score.transcribe import transcribe
 
 _SPAN = 80  # beats in an example
-_DROPOUT = 0.15  # of the features, each for a whole example
+_DROPOUT = 0.1  # of the features, each for a whole example
 _UNKNOWN = -100  # a label that the loss skips
-_RATIO_SHARES = (0.72, 0.1, 0.1, 0.02, 0.02, 0.02, 0.02)
+_RATIO_SHARES = (0.4, 0.2, 0.2, 0.05, 0.05, 0.05, 0.05)  # among wrong beats; the first are out of phase
 _OFFSETS = (1 / 4, 1 / 3, 1 / 2, 1 / 2, 2 / 3, 3 / 4)
 
 
@@ -38,6 +38,7 @@ class Song(NamedTuple):
     places: np.ndarray  # per beat
     seconds_per_beat: float
     showings: int
+    wrong_share: float  # of the showings
 
 
 class Example(NamedTuple):
@@ -78,8 +79,8 @@ def sequenced_songs(folder: Path) -> Iterator[Song]:
         is_sound = traits.grid_fit >= 0.7 and not traits.barline_shift and not rests.any()
         if is_sound and traits.meter in ("4/4", "3/4", "6/4"):
             sounds, pace = sounds_in_quarters(performance), 60 / written.score.tempo
-            showings = 24 if traits.meter != "4/4" else 18 if written.score.tempo < 95 else 7
-            yield Song(sounds, _places(lengths), pace, showings)
+            showings = 20 if traits.meter != "4/4" else 8 if written.score.tempo < 95 else 5
+            yield Song(sounds, _places(lengths), pace, showings, 0.45)
 
 
 def played_songs(table: Path) -> Iterator[Song]:
@@ -87,21 +88,20 @@ def played_songs(table: Path) -> Iterator[Song]:
         downbeats = np.flatnonzero(is_downbeat)
         sounds = sounds_in_seconds(performance).in_beats(beats[downbeats[0] :])
         pace = float(np.median(np.diff(beats)))
-        yield Song(sounds, _places(np.diff(downbeats)), pace, 24)
+        yield Song(sounds, _places(np.diff(downbeats)), pace, 40, 0.2)
 
 
 def show(song: Song, random: np.random.Generator) -> Example:
-    ratio = random.choice(len(RATIOS), p=_RATIO_SHARES)
-    offset = random.choice(_OFFSETS) if random.random() < 0.2 else 0
+    is_wrong = random.random() < song.wrong_share
+    ratio = random.choice(len(RATIOS), p=_RATIO_SHARES) if is_wrong else 0
+    offset = random.choice(_OFFSETS) if is_wrong and (ratio == 0 or random.random() < 0.25) else 0
     span = _SPAN / RATIOS[ratio]
     first = max(int(random.uniform(-16, max(len(song.places) - span + 24, 0))), 0)
     sounds = song.sounds
     kept = (first - 1 < sounds.starts) & (sounds.starts < first + span)
-    if random.random() < 0.5:
+    if random.random() < 0.3:
         kept &= ~sounds.is_drum
-    if random.random() < 0.3:
-        kept &= random.random(len(kept)) < random.uniform(0.6, 1)
-    if random.random() < 0.3:
+    if random.random() < 0.2:
         kept &= (random.random(sounds.parts[-1] + 1) < random.uniform(0.2, 0.9))[sounds.parts]
     kept = np.flatnonzero(kept)
     if random.random() < 0.1:  # as a transcription of audio, which has no parts
@@ -146,7 +146,7 @@ def whole_numbers(model: Listener) -> list:
 @click.command(help=__doc__)
 @click.argument("lakh", type=FOLDER)
 @click.argument("table", type=click.Path(exists=True, dir_okay=False, path_type=Path))
-@training_options(WEIGHTS_PATH, steps=6000)
+@training_options(WEIGHTS_PATH, steps=11_000)
 def main(lakh: Path, table: Path, out: Path, steps: int, seed: int) -> None:
     random = np.random.default_rng(seed)
     examples = [
@@ -155,7 +155,7 @@ def main(lakh: Path, table: Path, out: Path, steps: int, seed: int) -> None:
         for song in songs
         for _ in range(song.showings)
     ]
-    model = train(Listener, examples, loss_of, Schedule(steps, 32, 0.006, 0.15, seed))
+    model = train(Listener, examples, loss_of, Schedule(steps, 32, 0.006, 0.05, seed))
     out.write_text(json.dumps(whole_numbers(model), separators=(",", ":")) + "\n")
 
 
