@@ -18,7 +18,7 @@ class Sounds(NamedTuple):
     parts: Longs
     is_drum: Bools
 
-    def in_beats(self, beats: Floats) -> "Sounds":
+    def in_beats(self, beats: Floats) -> Sounds:
         """Counted from the first of these times."""
         counts = np.arange(len(beats), dtype=np.float64)
         starts, ends = (interpolate(times, beats, counts) for times in (self.starts, self.ends))

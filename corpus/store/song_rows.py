@@ -37,7 +37,7 @@ class Settings(NamedTuple):
     keep_grid: bool = False
 
     @classmethod
-    def parse(cls, text: str) -> "Settings":
+    def parse(cls, text: str) -> Settings:
         return cls(known_kinds(text.removesuffix(_KEEP_GRID)), text.endswith(_KEEP_GRID))
 
     def __str__(self) -> str:
