@@ -36,7 +36,7 @@ def choice_of(score: Score, weight: float) -> Choice | None:
 
 def choices_of(performance: Performance, random: np.random.Generator) -> Iterator[Choice | None]:
     """The whole song, then parts of it, so that the network learns what thin evidence is worth."""
-    score, _, _, traits = transcribe(performance, keep_barlines=True)
+    score, *_, traits = transcribe(performance, keep_barlines=True)
     if traits.grid_fit < LEAST_GRID_FIT:
         return
     yield choice_of(score, 1.0)
