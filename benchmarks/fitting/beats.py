@@ -29,7 +29,8 @@ from corpus.score.transcribe import transcribe
 _SPAN = 80  # beats in an example
 _DROPOUT = 0.1  # of the features, each for a whole example
 _UNKNOWN = -100  # a label that the loss skips
-_RATIO_SHARES = (0.4, 0.2, 0.2, 0.05, 0.05, 0.05, 0.05)  # among wrong beats; the first are out of phase
+# Among wrong beats. The first have the right length, and are out of phase.
+_RATIO_SHARES = (0.4, 0.2, 0.2, 0.05, 0.05, 0.05, 0.05)
 _OFFSETS = (1 / 4, 1 / 3, 1 / 2, 1 / 2, 2 / 3, 3 / 4)
 
 

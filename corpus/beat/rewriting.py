@@ -52,6 +52,7 @@ def _rewritten(
     ticks = np.maximum(ticks - skipped * resolution, 0)
     marked = place(np.array([marker.tick for marker in performance.markers], np.int64))
     marked = np.maximum(marked - skipped * resolution, 0)
+    markers = (Marker(int(t), old.text) for t, old in zip(marked, performance.markers, strict=True))
     anchor = min(int(ticks.min()) or resolution, resolution)
     return performance._replace(
         ticks_per_quarter=resolution,
@@ -59,7 +60,7 @@ def _rewritten(
         tempos=_tempos(knots - skipped * resolution, seconds, anchor, resolution),
         meters=_meters(bars, skipped, resolution),
         voicing=voicing,
-        markers=tuple(map(Marker, marked.tolist(), (each.text for each in performance.markers))),
+        markers=tuple(markers),
     )
 
 

@@ -6,13 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from corpus.arrays import Longs
-from corpus.convert import read_score
 from corpus.evaluation.landmarks import find_landmarks, stored_landmarks
 from corpus.evaluation.passages import Passage, Piece, Source
 from corpus.evaluation.suspects import find_suspects
 from corpus.pool import parallel_map
 from corpus.progress import Progress
-from corpus.store.blobs import stream_sources
+from corpus.rereading import reread
 from corpus.store.bulk import chunks
 from corpus.store.database import Database
 
@@ -38,8 +37,8 @@ def find_copies(
 
     def compare(ids: Sequence[int]) -> list[tuple[int, int, Longs, Passage]]:
         found = []
-        for song_id, data in stream_sources(database, ids):
-            score = read_score(data)
+        for song_id, song in reread(database, ids):
+            score = song.transcription.score
             source = Source(Piece(score, find_landmarks(score)))
             found += [(song_id, n, *source.copied_by(pieces[n])) for n in suspects[song_id]]
         return [each for each in found if len(each[2])]

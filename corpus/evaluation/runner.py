@@ -1,6 +1,7 @@
 """One evaluation. Songs of the test split go through it too, to show what real music scores."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import chain, islice
 from statistics import fmean, median
 from typing import Any, NamedTuple
@@ -24,6 +25,8 @@ from corpus.progress import Progress
 from corpus.store.blobs import stream_sources
 from corpus.store.database import Database
 from corpus.store.schema import songs
+from corpus.store.settings import tokenizer_settings
+from corpus.store.song_rows import Settings
 
 _MOST_TEST_SONGS = 500
 _FILES_PER_TASK = 32
@@ -49,6 +52,7 @@ def evaluate(
         train = {song.id: song for song in found}
         sample = live.filter_by(split="test").order_by("md5").limit(_MOST_TEST_SONGS)
         test = connection.scalars(sample).all()
+        settings = Settings(keep_grid=tokenizer_settings(connection).keep_grid)
     if not train:
         raise CorpusError("the corpus has no train songs to compare with; see `corpus split`")
     files = chain(
@@ -56,7 +60,7 @@ def evaluate(
         (found for entry in entries for found in read_entry(entry, lambda _: None)),
     )
     rows, profiles = [], []
-    for batch in _passes(_read_all(files, len(test) + len(entries), jobs, progress)):
+    for batch in _passes(_read_all(files, len(test) + len(entries), settings, jobs, progress)):
         pieces = [each.piece for each in batch if each.piece]
         copies = iter(find_copies(database, pieces, [*train], jobs, progress) if pieces else ())
         for path, _, profile, problem in batch:
@@ -72,17 +76,18 @@ def evaluate(
 
 
 def _read_all(
-    files: Iterator[Found], count: int, jobs: int | None, progress: Progress
+    files: Iterator[Found], count: int, settings: Settings, jobs: int | None, progress: Progress
 ) -> Iterator[_Read]:
-    _read([Found("", "", pipeline.sample())])  # loads the kernels, for the workers
+    read = partial(_read, settings)
+    read([Found("", "", pipeline.sample())])  # loads the kernels, for the workers
     tasks = iter(lambda: list(islice(files, _FILES_PER_TASK)), [])
-    for done, each in enumerate(chain.from_iterable(parallel_map(_read, tasks, jobs)), 1):
+    for done, each in enumerate(chain.from_iterable(parallel_map(read, tasks, jobs)), 1):
         progress.update("Reading", done, max(done, count))
         yield each
 
 
-def _read(files: list[Found]) -> list[_Read]:
-    results = pipeline.tokenize_sources(enumerate(found.data for found in files))
+def _read(settings: Settings, files: list[Found]) -> list[_Read]:
+    results = pipeline.tokenize_sources(enumerate(found.data for found in files), settings)
     read = []
     for number, found in enumerate(files):
         if isinstance(song := found.reason or results[number], str):

@@ -50,7 +50,7 @@ def test_exports_and_playback_have_the_stored_grid(corpus, folder, tmp_path, kee
         assert np.array_equal(ids, tokenize(data, keep_grid=keep_grid).ids)
         assert played(corpus.database, song_id).score.same_as(decode(ids).score)
         assert np.array_equal(decode(exported[song_id]).score.steps, decode(ids).score.steps)
-    corpus.export("pianoroll", out=tmp_path / "rolls", role="drums", jobs=1)
+    corpus.export(tmp_path / "rolls", kind="pianoroll", role="drums", jobs=1)
     rolls = read_split(tmp_path / "rolls", "train")
     assert (len({bar.tobytes() for bar in rolls["bar"]}) == 1) != keep_grid
 
