@@ -17,8 +17,10 @@ from corpus.score.model import PITCH_COUNT, STEPS_PER_QUARTER, Score, Transcript
 
 _UNBARRED = "1/4"  # says where the beats are, and nothing more
 _METERS = (_UNBARRED, "2/4", "3/4", "4/4", "2/2", "6/8")  # whoever wrote another knew the music
+_PLAIN = ("3/4", "4/4")
 _LEAST_BEATS = 16
 _DOUBTFUL_LEAD = -1.0
+_CLEAR_LEAD = 1.0  # in the wrong meter, every downbeat is about as good as another
 _LEAST_ON_BEAT = 0.2  # as a share of the notes
 _LEAST_OFFSET = 1 / 16  # of a beat; less is a manner of playing
 _EXACT = 0.02  # of a beat: this near to one of the file's 16ths, a beat may be a syncopation
@@ -39,12 +41,23 @@ def seems_misbarred(performance: Performance, written: Transcription, lead: floa
     meter, resolution = written.traits.meter, performance.ticks_per_quarter
     if meter == _UNBARRED or lead < _DOUBTFUL_LEAD:
         return True
+    if lead < _CLEAR_LEAD and meter in _PLAIN and meter != _accented_meter(performance):
+        return True
     ticks, reach = performance.notes.ticks, int(_LEAST_OFFSET * resolution)
     sample = ticks[:: len(ticks) // 256 | 1]
     is_off_beat = np.count_nonzero(
         (sample + reach) % resolution <= 2 * reach
     ) < _LEAST_ON_BEAT * len(sample)
     return bool(is_off_beat and not (performance.meters.ticks % resolution).any())
+
+
+def _accented_meter(performance: Performance) -> str:
+    """Whether long, low notes recur more by three beats or by four."""
+    notes, resolution = performance.notes, performance.ticks_per_quarter
+    weights = np.minimum(notes.duration_ticks, 2 * resolution) * (notes.pitches < 60)
+    totals = np.bincount((notes.ticks + resolution // 8) // resolution % 12, weights, 12)
+    triple, duple = (beats * np.ptp(totals.reshape(-1, beats).sum(axis=0)) for beats in (3, 4))
+    return _PLAIN[int(duple >= triple)]
 
 
 def keeps_tempo(performance: Performance) -> bool:
@@ -64,7 +77,7 @@ def mend(performance: Performance, written: Transcription) -> Mended | None:
     is_meant &= _distance(delay + traits.barline_shift) < _LEAST_OFFSET
     if not is_meant:
         bars: Bars | None = find_bars(opinion.places)
-    elif traits.meter in ("3/4", "4/4") and len(performance.meters.ticks) == 1:
+    elif traits.meter in _PLAIN and len(performance.meters.ticks) == 1:
         pickup = round(traits.barline_shift + delay)
         bars = better_bars(opinion.places, int(traits.meter[0]), pickup)
     else:
@@ -93,7 +106,7 @@ def _is_recording(performance: Performance, score: Score) -> bool:
 
 def repeats_more(mended: Score, plain: Score) -> bool:
     """Wrong barlines cut the same music in several ways, so that less of it is seen to repeat."""
-    return _novelty(mended) < _MOST_NOVELTY * _novelty(plain)
+    return _novelty(mended) <= _MOST_NOVELTY * _novelty(plain)
 
 
 def _novelty(score: Score) -> int:

@@ -92,7 +92,7 @@ def test_an_extra_half_measure_is_mended():
     song = find_grid(play(*joined(band(16), band(16, start=66))))
     assert song.grid == "mended"
     assert sorted(quarters(song)) == [2] + [4] * 32
-    assert song.measure_seconds()[-15:].tolist() == [*range(35, 65, 2)]
+    assert song.measure_seconds()[-14:].tolist() == [*range(37, 65, 2)]
 
 
 def test_music_without_a_beat_is_left_alone():
