@@ -21,7 +21,7 @@ Every name here is imported from `corpus`. This page is generated from their sou
 | `Midi` | A path, bytes, a binary file, or an object of mido, pretty_midi or symusic |
 | `Where` | A [song filter](ingest.md#filters): text, several texts, a `SongFilter` or `None` |
 | `Span`, `Place` | A first and a last measure; a measure and a channel |
-| `Roles`, `Added` | A [prompt](prompts.md#a-prompt)'s roles by channel or track; roles, each with or without a program |
+| `Roles`, `Added` | The `roles` and `add` of [a prompt](prompts.md#a-prompt) |
 | `Checksums` | SHA-256s, by path in an export's folder |
 | `ChoraleVocabulary`, `Row` | A `deepbach` export's vocabulary.json; a row, as a dict |
 | `Ids` | A NumPy array of token ids, as uint16 |

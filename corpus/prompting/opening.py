@@ -38,12 +38,14 @@ def prompt(
     context: int | None = None,
     references: Collection[str] | None = None,
     expression: bool | None = None,
+    keep_grid: bool = False,
 ) -> Prompt:
     """Ask a model to continue a file's first `measures`, to accompany them, or to fill a `gap`.
 
     `tokenizer` is the export that the model was trained on, which sets the defaults of `task`,
     `given`, `context`, `references` and `expression`. `roles` overrules those heard, as in
     `{"Flute": "melody"}`, and `add` makes room for channels, as in `["drums", ("bass", 33)]`.
+    With `keep_grid`, the file's beats and barlines are used even where they seem wrong.
     """
     vocabulary = (
         Vocabulary.load(tokenizer) if isinstance(tokenizer, str | os.PathLike) else tokenizer
@@ -69,7 +71,7 @@ def prompt(
         np.array(vocabulary.control_ids(controls or {}), np.int64),
         counts[0]["given_ids"] / counts[0]["ids"] if counts else _USUAL_SHARES.get(task or "", 0),
     )
-    source, song = hear(midi_bytes(midi), roles or {}, expression)
+    source, song = hear(midi_bytes(midi), roles or {}, expression, keep_grid)
     if measures is not None and measures < 1:
         raise CorpusError("a prompt has at least one measure")
     count = min(measures or MAX_MEASURES, len(song.measures))

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from corpus.arrays import Longs
+from corpus.arrays import Floats, Longs
 from corpus.errors import RejectedFile
 from corpus.midi.model import Part, Performance, Tempos
 from corpus.midi.reader import read_midi
@@ -19,6 +19,7 @@ from corpus.score.perform import TICKS_PER_STEP, perform, seat_parts
 from corpus.task.sheet import Sheet
 
 _TICKS_PER_QUARTER = TICKS_PER_STEP * STEPS_PER_QUARTER  # of the model's notes
+_PACE_QUARTERS = 8  # the last ones of a played file, whose tempo a continuation keeps
 _LAST_PORT = 255
 
 
@@ -61,24 +62,31 @@ def _joined(source: Source, new: Performance, cut: int, goes_on: bool) -> bytes:
     return file_of(own, scale * source.performance.ticks_per_quarter)
 
 
-def _placing(source: Source, tempos: Tempos, cut: int) -> Callable[[Longs], np.ndarray]:
-    """From the model's ticks to the file's. Past `cut`, the model's tempos hold."""
+def _placing(source: Source, tempos: Tempos, cut: int) -> Callable[[Longs], Floats]:
+    """From the model's ticks to the file's. Past `cut`, the model may change the tempo."""
     file, grid = source.performance, source.grid
     ratio = grid.ticks_per_quarter / _TICKS_PER_QUARTER
     if not source.is_tracked:
         delay = grid.notes.ticks.max() - file.notes.ticks.max()
         return lambda ticks: np.maximum(ticks * ratio - delay, 0)
-    new = grid._replace(ticks_per_quarter=_TICKS_PER_QUARTER, tempos=tempos)
 
-    def place(ticks: Longs) -> np.ndarray:
-        own = np.rint(np.minimum(ticks, cut) * ratio).astype(np.int64)
-        later = to_seconds(new, np.maximum(ticks, cut)) - to_seconds(new, np.array([cut]))
-        return _ticks_at(file, to_seconds(grid, own) + later)
+    def own_seconds(ticks: Longs) -> Floats:
+        return to_seconds(grid, np.rint(ticks * ratio).astype(np.int64))
+
+    span = min(cut, _PACE_QUARTERS * _TICKS_PER_QUARTER)
+    pace = np.diff(own_seconds(np.array([cut - span, cut]))) * _TICKS_PER_QUARTER / span
+    changes, microseconds = (column[tempos.ticks >= cut] for column in tempos)
+    tempos = Tempos(np.append(0, changes - cut), np.append(np.rint(1e6 * pace), microseconds))
+    later = grid._replace(ticks_per_quarter=_TICKS_PER_QUARTER, tempos=tempos)
+
+    def place(ticks: Longs) -> Floats:
+        past = np.maximum(ticks - cut, 0)
+        return _ticks_at(file, own_seconds(ticks - past) + to_seconds(later, past))
 
     return place
 
 
-def _ticks_at(file: Performance, seconds: np.ndarray) -> np.ndarray:
+def _ticks_at(file: Performance, seconds: Floats) -> Floats:
     changes, microseconds = file.tempos
     origins = to_seconds(file, changes)
     tempo = origins.searchsorted(seconds, "right") - 1

@@ -7,14 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from corpus.arrays import Bools, Ints
+from corpus.beat.grid import TRACKED, find_grid
 from corpus.errors import CorpusError, choice
 from corpus.limits import MAX_CHANNELS
 from corpus.midi.model import DEFAULT_PAN, DEFAULT_VOLUME, Part, Performance
 from corpus.midi.reader import read_midi
-from corpus.score.expression import express
 from corpus.score.model import BASS, CHORDS, DRUMS, MELODY, ORNAMENT, ROLES, ChannelOrigin
-from corpus.score.music import Music
-from corpus.score.transcribe import transcribe
 from corpus.task.sheet import CHANNEL, Sheet
 
 Roles = Mapping[int | str, str]  # by a channel's number, or the name of its track
@@ -48,16 +46,25 @@ class Source(NamedTuple):
         return list(compress(self.performance.parts, has_notes))
 
 
-def hear(content: bytes, roles: Roles, expression: bool) -> tuple[Source, Sheet]:
+def hear(content: bytes, roles: Roles, expression: bool, keep_grid: bool) -> tuple[Source, Sheet]:
     """A model without expression knows only the prevailing tempo."""
     performance = read_midi(content, voicing=True)
-    written = transcribe(performance)
-    sheet = Sheet.of(Music(written.score, express(performance, written)))
+    song = find_grid(performance, keep_grid)
+    written, sheet = song.transcription, Sheet.of(song.music())
     sheet = sheet if expression else sheet._replace(tempos=sheet.tempos[:0])
     _state_roles(sheet.channels["role"], roles, written.origins)
     channels = written.part_channels.repeat(np.diff(performance.notes.part_starts))
-    notes = written.note_times, channels, np.ones(len(channels), bool)
-    return Source(content, performance, performance, False, *notes, len(sheet.measures)), sheet
+    source = Source(
+        content,
+        performance,
+        grid=song.performance,
+        is_tracked=song.grid == TRACKED,
+        note_times=written.note_times,
+        note_channels=channels,
+        kept=np.ones(len(channels), bool),
+        measure_count=len(sheet.measures),
+    )
+    return source, sheet
 
 
 def _state_roles(roles: Ints, stated: Roles, origins: Sequence[ChannelOrigin]) -> None:

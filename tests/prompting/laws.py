@@ -7,11 +7,11 @@ import numpy as np
 
 import corpus
 from corpus import Vocabulary
+from corpus.beat.grid import find_grid
 from corpus.convert import read_music, read_performance
 from corpus.export.task_windows import TaskCutter
 from corpus.midi.timing import to_seconds
 from corpus.score.model import DRUMS, MELODY
-from corpus.score.transcribe import transcribe
 from corpus.store.blobs import stream_sources
 from corpus.task.rows import around, spell_given
 from corpus.task.sheet import Sheet
@@ -91,7 +91,7 @@ def heard_notes(performance, rows):
 def check_intact(midi, folder, task, random):
     """A random answer leaves the given notes as they were. Returns how many notes it adds."""
     song = read_performance(midi, voicing=True)
-    written = transcribe(song)
+    written = find_grid(song).transcription
     measures, count = written.score.measures_at(written.note_times), written.score.measure_count
     roles = written.score.roles[written.part_channels].repeat(np.diff(song.notes.part_starts))
     first, stop = count // 3, min(count // 3 + 4, count)

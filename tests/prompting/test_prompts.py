@@ -7,8 +7,11 @@ import numpy as np
 import pytest
 
 import corpus
+from benchmarks.fitting.played import replay
 from corpus import CorpusError, Vocabulary
-from corpus.convert import read_performance
+from corpus.beat.grid import find_grid
+from corpus.convert import read_performance, read_score
+from corpus.midi.timing import to_seconds
 from corpus.midi.writer import write_midi
 from corpus.prompting.own_file import file_of, tracks_of
 from corpus.score.perform import PITCHED_CHANNELS
@@ -237,6 +240,37 @@ def test_new_parts_that_must_share_a_channel_leave_its_sound_alone():
     assert sorted(part.program for part in song.parts[16:]) == [0, *range(15), 99]
     assert [part.program for part in song.parts[:16]] == [*range(15), 0]
     assert sum(m.type == "program_change" for track in tracks_of(result) for _, m in track) == 17
+
+
+def off_the_grid(grid):
+    """A band of 32 measures, and the second at which each begins."""
+    if grid == "tracked":
+        barlines = np.arange(32) * 240 / 84
+        return replay(play(*band(32), tempos=[(0, 84)]), barlines, np.random.default_rng(84))
+    return play(*band(32, start=0.3)), 0.15 + 2 * np.arange(32)
+
+
+@pytest.mark.parametrize("grid", ["tracked", "mended"])
+@pytest.mark.parametrize("task", [None, "infill"])
+def test_on_a_new_grid_own_notes_keep_their_times_and_new_ones_find_the_beat(grid, task):
+    song, barlines = off_the_grid(grid)
+    midi, found = write_midi(song), find_grid(song)
+    assert found.grid == grid
+    first = found.transcription.score.measure_count - 32 + 8
+    crashes = "ch_0 drum_49 t_0.00 bar ch_0 drum_49 t_0.00 end"
+    if task:
+        prompt = corpus.prompt(midi, gap=(first, first + 2))
+        result = prompt.after(ids_of(f"role_drums program_0 bar {crashes}")).to_midi()
+    else:
+        result = corpus.prompt(midi, first).after(ids_of(crashes)).to_midi()
+    whole, done = read_performance(midi), read_performance(result)
+    seconds = to_seconds(whole, whole.notes.ticks) + 0.1
+    is_given = (seconds < barlines[8]) | (seconds > barlines[10]) & bool(task)
+    assert played(result) == notes_in(whole, is_given)
+    times = to_seconds(done, done.notes.ticks)
+    assert times[:-2] + 0.1 == pytest.approx(seconds[is_given])
+    assert times[-2:] == pytest.approx(barlines[8:10], abs=0.05)
+    assert corpus.prompt(midi, keep_grid=True).score.same_as(read_score(midi, keep_grid=True))
 
 
 def test_a_channel_of_the_gap_alone_is_not_betrayed():
