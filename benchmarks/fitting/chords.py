@@ -5,7 +5,6 @@
 LABELLED holds chords.csv and the piano arrangements of POP909-CL that it names.
 """
 
-from collections.abc import Iterator
 from pathlib import Path
 
 import click
@@ -17,7 +16,7 @@ from benchmarks.fitting.bands import Span, for_band
 from benchmarks.fitting.convolution import Convolution, crops
 from benchmarks.fitting.training import FOLDER, Schedule, train, training_options
 from corpus.harmony.chords import INPUT_CHROMAS, SHAPES, chord_inputs
-from corpus.harmony.chromas import beat_chromas
+from corpus.harmony.chromas import Tones, beat_chromas
 from corpus.harmony.model import OCTAVE
 from corpus.harmony.network import weights_path
 from corpus.score.model import STEPS_PER_QUARTER
@@ -27,14 +26,18 @@ _UNKNOWN = -1
 _CROP_BEATS = 32
 
 
-def examples_of(path: Path, rows: Rows, random: np.random.Generator) -> Iterator[Example]:
-    """The arrangement as it is, and for a band. Both count as often."""
+def examples_of(path: Path, rows: Rows, random: np.random.Generator) -> list[Example]:
+    """The arrangement three times as it is, and for two bands."""
     song = hear(path)
     middles = (song.beats.bounds[:-1] + song.beats.bounds[1:]) / (2 * STEPS_PER_QUARTER)
     places, chords = rows_at(rows, middles), [_span(row) for row in rows]
-    for tones, played in ((song.tones, chords), for_band(song.tones, chords, random)):
+
+    def example(tones: Tones, played: list[Span]) -> Example:
         labels = np.array([*map(_label, played), _UNKNOWN])[places]
-        yield chord_inputs(beat_chromas(tones, song.beats), song.beats).astype(np.uint8), labels
+        return chord_inputs(beat_chromas(tones, song.beats), song.beats).astype(np.uint8), labels
+
+    bands = [example(*for_band(song.tones, chords, random)) for _ in range(2)]
+    return 3 * [example(song.tones, chords)] + bands
 
 
 def _span(row: dict[str, str]) -> Span:
@@ -55,7 +58,7 @@ def loss_of(model: Convolution, batch: list[Example]) -> torch.Tensor:
 
 @click.command(help=__doc__)
 @click.argument("labelled", type=FOLDER)
-@training_options(weights_path("chords"), steps=6_000)
+@training_options(weights_path("chords"), steps=7_000)
 def main(labelled: Path, out: Path, steps: int, seed: int) -> None:
     random = np.random.default_rng(seed)
     examples = [
@@ -66,9 +69,9 @@ def main(labelled: Path, out: Path, steps: int, seed: int) -> None:
     ]
 
     def make_model() -> Convolution:
-        return Convolution(examples[0][0].shape[1], INPUT_CHROMAS, 24, (1, 2, 1), len(SHAPES))
+        return Convolution(examples[0][0].shape[1], INPUT_CHROMAS, 32, (1, 2), len(SHAPES))
 
-    train(make_model, examples, loss_of, Schedule(steps, 12, rate=0.01, seed=seed)).save(out)
+    train(make_model, examples, loss_of, Schedule(steps, 12, rate=0.015, seed=seed)).save(out)
 
 
 if __name__ == "__main__":

@@ -22,7 +22,7 @@ class Convolution(nn.Module):
         dropout: float = 0.0,
     ) -> None:
         super().__init__()
-        assert max(inputs, 3 * units) <= MAX_INPUTS
+        assert max(inputs / MAX_UNIT, 3 * units) <= MAX_INPUTS
         self.chromas, self.reaches = chromas, reaches
         self.turns = torch.from_numpy(rotations(inputs, chromas))
         self.first, self.last = nn.Linear(inputs, units), nn.Linear(units, outputs)

@@ -103,7 +103,7 @@ def loss_of(model: Convolution, batch: list[Example]) -> torch.Tensor:
 @click.command(help=__doc__)
 @click.argument("labelled", type=FOLDER)
 @click.argument("lakh", type=FOLDER)
-@training_options(weights_path("keys"), steps=1_500)
+@training_options(weights_path("keys"), steps=700)
 def main(labelled: Path, lakh: Path, out: Path, steps: int, seed: int) -> None:
     measured = {_title(Path(name)) for name in read_labels(labelled / "tonics.csv")}
     found = [*arrangements(labelled), *(example for _, example in lakh_songs(lakh, measured))]
@@ -113,7 +113,7 @@ def main(labelled: Path, lakh: Path, out: Path, steps: int, seed: int) -> None:
     def make_model() -> Convolution:
         return Convolution(examples[0][0].shape[1], INPUT_CHROMAS, 16, (1,), len(MODES))
 
-    schedule = Schedule(steps, 24, rate=0.004, decay=0.3, seed=seed)
+    schedule = Schedule(steps, 24, rate=0.006, decay=0.3, seed=seed)
     train(make_model, examples, loss_of, schedule).save(out)
 
 

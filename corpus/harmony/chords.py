@@ -3,8 +3,8 @@
 import numpy as np
 
 from corpus.arrays import Ints
-from corpus.harmony.beats import DOWNBEAT, MIDDLE, Beats
-from corpus.harmony.chromas import CHROMA_COUNT, SOUNDING, moving_mean
+from corpus.harmony.beats import DOWNBEAT, MIDDLE, WEAK, Beats
+from corpus.harmony.chromas import CHROMA_COUNT, INNER, MID, SOUNDING, profile_around
 from corpus.harmony.model import CHORD_TONES, NO_CHORD, OCTAVE, QUALITIES
 from corpus.harmony.network import ONE, Singles, load_network
 from corpus.harmony.paths import best_path
@@ -16,7 +16,8 @@ SHAPES = [
     for quality, tones in CHORD_TONES.items()
     for interval in (tones[:1] if quality in ("sus2", "sus4", "dim7", "aug") else tones)
 ]
-INPUT_CHROMAS = CHROMA_COUNT + 1
+_POOLED = [SOUNDING, MID, INNER]
+INPUT_CHROMAS = CHROMA_COUNT + len(_POOLED) + 1
 
 _CHORDS = np.array(
     [
@@ -26,16 +27,19 @@ _CHORDS = np.array(
     ],
     np.int32,
 )
-_CHANGE_COSTS = np.array([3 * ONE, ONE, ONE // 2])  # by accent
+_CHANGE_COSTS = np.array([3 * ONE // 2, ONE // 2, ONE // 4])  # by accent
 _SCALE_REACH = 32  # beats
 
 
 def chord_inputs(chromas: Ints, beats: Beats) -> Singles:
-    """The beat's chromas, the scale of the passage around it, and its accent."""
-    scale = moving_mean(chromas[:, SOUNDING], _SCALE_REACH)
-    scale = ONE * scale // scale.max(axis=1, keepdims=True).clip(1)
+    """The beat's chromas, what its half measure has at all, the scale around it, and its accent."""
+    is_strong = beats.accents != WEAK
+    halves = np.add.reduceat(chromas[:, _POOLED], np.flatnonzero(is_strong))
+    heard = (2 * halves).clip(max=ONE)[is_strong.cumsum() - 1]
+    scale = profile_around(chromas[:, SOUNDING], _SCALE_REACH)
     accents = ONE * (beats.accents[:, None] == (DOWNBEAT, MIDDLE))
-    return np.hstack([chromas.reshape(len(chromas), -1), scale, accents], dtype=np.float32)
+    parts = chromas, heard, scale, accents
+    return np.hstack([part.reshape(len(chromas), -1) for part in parts], dtype=np.float32)
 
 
 def find_chords(chromas: Ints, beats: Beats) -> Ints:

@@ -15,15 +15,18 @@ from corpus.kernel import lean_kernel
 from corpus.midi.model import Performance
 from corpus.score.model import BASS, DRUMS, STEPS_PER_QUARTER, Transcription
 
-CHROMA_COUNT = 7
-SOUNDING, SHARE, STRUCK, LOW, LOWEST, HIGHEST, STRUCK_LOWEST = range(CHROMA_COUNT)
+CHROMA_COUNT = 9
+# LOW and MID sound below a fixed pitch. INNER notes begin under a higher one, as a tune's do not.
+SOUNDING, LOW, MID, INNER, SHARE, STRUCK, LOWEST, HIGHEST, STRUCK_LOWEST = range(CHROMA_COUNT)
 
 _SLOTS = 4  # per beat
 _LONGEST_SLOTS = 32 * _SLOTS  # a longer note has died away, or is stuck
-_LOW_PITCH = 52
+_LOW_PITCH, _MID_PITCH = 52, 64
 _FIRST_UNPITCHED_PROGRAM = 115  # woodblocks, toms and sound effects
 _BASS_RING_STEPS = 2 * STEPS_PER_QUARTER
-_NO_LOWEST, _NO_HIGHEST = 256, -1
+# A slot has a bit by pitch class for each of the first chromas, then its lowest and highest pitch.
+_BOTTOM, _TOP = INNER + 1, INNER + 2
+_SILENT_SLOT = np.array([0, 0, 0, 0, 256, -1], np.int32)
 
 
 class Tones(NamedTuple):
@@ -56,7 +59,7 @@ def beat_chromas(tones: Tones, beats: Beats) -> Ints:
     firsts = beats.slots_at(tones.starts, _SLOTS).clip(max=count * _SLOTS - 1)
     stops = beats.slots_at(tones.stops, _SLOTS).clip(firsts + 1, firsts + _LONGEST_SLOTS)
     chromas = np.zeros((count, CHROMA_COUNT, OCTAVE), np.int32)
-    slots = np.tile(np.array([0, 0, _NO_LOWEST, _NO_HIGHEST], np.int32), (count * _SLOTS, 1))
+    slots = np.tile(_SILENT_SLOT, (count * _SLOTS, 1))
     _sound(firsts, stops, tones.pitches, slots, chromas)
     _gather(slots, chromas)
     return chromas
@@ -64,19 +67,21 @@ def beat_chromas(tones: Tones, beats: Beats) -> Ints:
 
 @lean_kernel
 def _sound(firsts: Longs, stops: Longs, pitches: Ints, slots: Ints, chromas: Ints) -> None:
-    """A slot gets a bit for each pitch class and each low one, then its lowest and highest pitch.
-
-    The lowest is doubled, with 1 added unless it is struck there.
-    """
+    """The lowest pitch is doubled, with 1 added unless it is struck in that slot."""
     for note, pitch in enumerate(pitches):
         first, pitch_class = firsts[note], pitch % OCTAVE
         chromas[first // _SLOTS, STRUCK, pitch_class] += 2 if first % _SLOTS == 0 else 1
         for slot in range(first, min(stops[note], len(slots))):
             chromas[slot // _SLOTS, SHARE, pitch_class] += 1
-            slots[slot, 0] |= 1 << pitch_class
-            slots[slot, 1] |= (pitch < _LOW_PITCH) << pitch_class
-            slots[slot, 2] = min(slots[slot, 2], 2 * pitch + (slot > first))
-            slots[slot, 3] = max(slots[slot, 3], pitch)
+            slots[slot, SOUNDING] |= 1 << pitch_class
+            slots[slot, LOW] |= (pitch < _LOW_PITCH) << pitch_class
+            slots[slot, MID] |= (pitch < _MID_PITCH) << pitch_class
+            slots[slot, _BOTTOM] = min(slots[slot, _BOTTOM], 2 * pitch + (slot > first))
+            slots[slot, _TOP] = max(slots[slot, _TOP], pitch)
+    for note, pitch in enumerate(pitches):
+        if pitch < slots[firsts[note], _TOP]:
+            for slot in range(firsts[note], min(stops[note], len(slots))):
+                slots[slot, INNER] |= 1 << pitch % OCTAVE
 
 
 @lean_kernel
@@ -85,15 +90,16 @@ def _gather(slots: Ints, chromas: Ints) -> None:
     for beat in range(len(chromas)):
         chroma, most_time, most_struck = chromas[beat], _SLOTS, 2
         for slot in range(beat * _SLOTS, (beat + 1) * _SLOTS):
-            if not slots[slot, 0]:
+            if not slots[slot, SOUNDING]:
                 continue
-            for pitch_class in range(OCTAVE):
-                chroma[SOUNDING, pitch_class] += part * (slots[slot, 0] >> pitch_class & 1)
-                chroma[LOW, pitch_class] += part * (slots[slot, 1] >> pitch_class & 1)
-            lowest = slots[slot, 2] // 2 % OCTAVE
+            for kind in range(_BOTTOM):
+                bits = slots[slot, kind]
+                for pitch_class in range(OCTAVE):
+                    chroma[kind, pitch_class] += part * (bits >> pitch_class & 1)
+            lowest = slots[slot, _BOTTOM] // 2 % OCTAVE
             chroma[LOWEST, lowest] += part
-            chroma[HIGHEST, slots[slot, 3] % OCTAVE] += part
-            if slots[slot, 2] % 2 == 0:
+            chroma[HIGHEST, slots[slot, _TOP] % OCTAVE] += part
+            if slots[slot, _BOTTOM] % 2 == 0:
                 weight = ONE if slot % _SLOTS == 0 else ONE // 2
                 chroma[STRUCK_LOWEST, lowest] = max(chroma[STRUCK_LOWEST, lowest], weight)
         for pitch_class in range(OCTAVE):
@@ -104,10 +110,10 @@ def _gather(slots: Ints, chromas: Ints) -> None:
             chroma[STRUCK, pitch_class] = ONE * chroma[STRUCK, pitch_class] // most_struck
 
 
-def moving_mean(values: Ints | Longs, reach: int) -> Longs:
-    """Over the frames within reach, rounded down."""
-    sums = np.concatenate([np.zeros_like(values[:1]), values]).cumsum(axis=0, dtype=np.int64)
-    frames = np.arange(len(values))
-    firsts, stops = (frames - reach).clip(0), (frames + reach + 1).clip(max=len(values))
-    means: Longs = (sums[stops] - sums[firsts]) // (stops - firsts)[:, None]
-    return means
+def profile_around(chromas: Ints | Longs, reach: int) -> Longs:
+    """For each frame, the sum of those within reach, with its strongest pitch class at ONE."""
+    sums = np.concatenate([np.zeros_like(chromas[:1]), chromas]).cumsum(axis=0, dtype=np.int64)
+    frames = np.arange(len(chromas))
+    near = sums[(frames + reach + 1).clip(max=len(chromas))] - sums[(frames - reach).clip(0)]
+    profiles: Longs = ONE * near // near.max(axis=-1, keepdims=True).clip(1)
+    return profiles

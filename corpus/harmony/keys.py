@@ -6,19 +6,19 @@ import numpy as np
 
 from corpus.arrays import Ints
 from corpus.harmony.beats import Beats
-from corpus.harmony.chromas import HIGHEST, LOWEST, SHARE, SOUNDING
+from corpus.harmony.chromas import HIGHEST, LOWEST, SHARE, SOUNDING, profile_around
 from corpus.harmony.model import MODES, Key
 from corpus.harmony.network import ONE, Singles, load_network
 from corpus.harmony.paths import best_path, run_starts
 
-INPUT_CHROMAS = 7
+INPUT_CHROMAS = 10
 EVIDENCE_MEASURES = 16  # the network is fitted on the mean of its outputs, times this
-_CHANGE_COST, _SECTION_CHANGE_COST = 6 * ONE, 3 * ONE
-_EDGE_MEASURES = 3
+_CHANGE_COST, _SECTION_CHANGE_COST = 12 * ONE, 6 * ONE
+_EDGE_MEASURES, _REACH_MEASURES = 3, 8
 
 
 def key_inputs(chromas: Ints, beats: Beats) -> Singles:
-    """What sounds in all of a measure, and on its first and last beat, and if it opens or ends."""
+    """What sounds in a measure, on its first and last beat and around it; if it opens or ends."""
     counts = np.diff(beats.firsts, append=len(chromas))
     whole = np.add.reduceat(chromas[:, [SHARE, LOWEST, HIGHEST]], beats.firsts)
     whole //= counts[:, None, None]
@@ -27,8 +27,8 @@ def key_inputs(chromas: Ints, beats: Beats) -> Singles:
     )
     heard = whole.any(axis=(1, 2)).cumsum()
     edges = ONE * np.stack([heard <= _EDGE_MEASURES, heard > heard[-1] - _EDGE_MEASURES], axis=1)
-    stacked = np.hstack([whole, first, last]).reshape(len(counts), -1)
-    return np.hstack([stacked, edges], dtype=np.float32)
+    stacked = np.hstack([whole, first, last, profile_around(whole, _REACH_MEASURES)])
+    return np.hstack([stacked.reshape(len(counts), -1), edges], dtype=np.float32)
 
 
 def find_keys(chromas: Ints, beats: Beats, section_starts: Sequence[int]) -> tuple[Key, ...]:

@@ -8,33 +8,11 @@ import pytest
 
 from corpus import analyze
 from corpus.harmony.markers import section_name
-from corpus.harmony.model import CHORD_TONES
 from corpus.harmony.network import MAX_UNIT, ONE, load_network
 from corpus.midi.writer import write_midi
 from tests.corpora import query, write_files
+from tests.harmony.songs import CHORUS, VERSE, song
 from tests.score.playing import drums, part, play
-
-VERSE = [(0, "maj"), (9, "min"), (5, "maj"), (7, "maj")] * 2
-CHORUS = [
-    (5, "maj"),
-    (7, "7"),
-    (0, "maj"),
-    (0, "maj"),
-    (2, "min"),
-    (7, "7"),
-    (0, "maj"),
-    (0, "maj"),
-]
-
-
-def song(bars, more=()):
-    """A bass, a piano and drums, with one chord in each bar."""
-    low, high = [], []
-    for bar, (root, quality) in enumerate(bars):
-        for beat in range(4 * bar, 4 * bar + 4):
-            low.append((beat, 36 + root % 12, 0.9))
-            high += [(beat, 60 + (root + tone) % 12, 0.9) for tone in CHORD_TONES[quality]]
-    return write_midi(play(part(low, 33), part(high), drums(len(bars)), *more))
 
 
 def test_chords_have_their_place_and_numeral():
