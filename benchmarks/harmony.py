@@ -6,40 +6,51 @@ LABELLED holds chords.csv, keys.csv, tonics.csv and sections.csv. Lakh's sample 
 """
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import click
 import numpy as np
 
-from benchmarks.fitting.annotations import is_kept_for_testing, read_labels, rows_at
+from benchmarks.fitting.annotations import Heard, Rows, hear, is_kept_for_testing, read_labels
 from benchmarks.fitting.sections import Marked, curated_songs, marked_songs
 from benchmarks.fitting.songs import is_held_out
 from benchmarks.fitting.training import FOLDER
 from corpus import analyze
 from corpus.harmony.analyzer import find_harmony
-from corpus.harmony.model import Key, Section
+from corpus.harmony.model import Analysis, Key
 
 _EDGE_MEASURES = 16
 
 
-def chord_accuracy(labelled: Path) -> str:
-    """Each labelled quarter note is judged at its middle."""
-    right: list[tuple[bool, ...]] = []
-    for name, rows in read_labels(labelled / "chords.csv").items():
+def _analysis(song: Heard) -> Analysis:
+    """As `corpus.analyze` gives it, but with markers hidden."""
+    harmony = find_harmony(song.performance._replace(markers=()), song.transcription)
+    return harmony.as_analysis(song.transcription.score)
+
+
+def _tested(table: Path, keep_grid: bool = False) -> Iterator[tuple[Heard, Rows]]:
+    for name, rows in read_labels(table).items():
         if is_kept_for_testing(name):
-            chords = analyze(labelled / name).chords
-            middles = np.arange(0.5, float(rows[-1]["end"]))
-            ours = np.searchsorted([chord.start for chord in chords], middles, "right") - 1
-            for time, place, theirs in zip(middles, ours, rows_at(rows, middles), strict=True):
-                chord, row = chords[place], rows[theirs]
-                if theirs >= 0:
-                    lasts = chord.start <= time < chord.start + chord.length
-                    fields = ("root", "quality", "bass")
-                    right.append(tuple(lasts and str(getattr(chord, f)) == row[f] for f in fields))
+            yield hear(table.parent / name, keep_grid), rows
+
+
+def chord_accuracy(labelled: Path, keep_grid: bool = False) -> str:
+    """Each labelled beat is judged at its middle."""
+    right: list[tuple[bool, ...]] = []
+    for song, rows in _tested(labelled / "chords.csv", keep_grid):
+        chords = _analysis(song).chords
+        beats = [(t, r) for r in rows for t in np.arange(float(r["start"]) + 0.5, float(r["end"]))]
+        times = song.on_grid([time for time, _ in beats])
+        places = np.searchsorted([chord.start for chord in chords], times, "right") - 1
+        for time, place, (_, row) in zip(times, places, beats, strict=True):
+            chord = chords[place]
+            lasts = chord.start <= time < chord.start + chord.length
+            fields = ("root", "quality", "bass")
+            right.append(tuple(lasts and str(getattr(chord, f)) == row[f] for f in fields))
     roots, qualities, basses = np.mean(right, axis=0)
     return (
-        f"chords: {np.all(right, axis=1).mean():.1%} of {len(right):,} beats "
+        f"{np.all(right, axis=1).mean():.1%} of {len(right):,} beats "
         f"(root {roots:.1%}, quality {qualities:.1%}, bass {basses:.1%})"
     )
 
@@ -50,12 +61,10 @@ def _by_measure(keys: Sequence[Key]) -> list[Key]:
 
 def key_accuracy(labelled: Path) -> str:
     shares = []
-    for name, rows in read_labels(labelled / "keys.csv").items():
-        if is_kept_for_testing(name):
-            analysis = analyze(labelled / name)
-            theirs = rows_at(rows, np.array(analysis.measure_starts)).clip(0)
-            pairs = zip(_by_measure(analysis.keys), map(rows.__getitem__, theirs), strict=True)
-            shares.append(np.mean([k[2:] == (int(r["tonic"]), r["mode"]) for k, r in pairs]))
+    for song, rows in _tested(labelled / "keys.csv"):
+        theirs = map(rows.__getitem__, song.rows_by_measure(rows))
+        pairs = zip(_by_measure(_analysis(song).keys), theirs, strict=True)
+        shares.append(np.mean([k[2:] == (int(r["tonic"]), r["mode"]) for k, r in pairs]))
     return f"keys of piano arrangements: {np.mean(shares):.1%} of measures, {len(shares)} songs"
 
 
@@ -63,15 +72,17 @@ def tonic_accuracy(labelled: Path) -> str:
     shares = []
     for name, rows in read_labels(labelled / "tonics.csv").items():
         ours = [key.tonic for key in _by_measure(analyze(labelled.parent / name).keys)]
-        theirs = rows_at([{"start": row["measure"]} for row in rows], np.arange(len(ours))).clip(0)
+        changes = [int(row["measure"]) for row in rows[1:]]
+        theirs = np.searchsorted(changes, range(len(ours)), "right")
         shares.append(np.mean(np.array([int(row["tonic"]) for row in rows])[theirs] == ours))
     return f"tonics of Lakh: {np.mean(shares):.1%} of measures, {len(shares)} songs"
 
 
-def section_accuracy(pairs: Iterable[tuple[Marked, Sequence[Section]]]) -> str:
+def section_accuracy(songs: Iterable[Marked]) -> str:
     """Starts are pooled over songs. Choruses are judged on the measures that the file names."""
     tally: Counter[str] = Counter()
-    for (_, _, names), sections in pairs:
+    for _, song, names in (marked for marked in songs if is_held_out(marked.path)):
+        sections = _analysis(song).sections
         count = sum(section.length for section in sections)
         inner = set(range(_EDGE_MEASURES, count - _EDGE_MEASURES))
         theirs, ours = inner & set(names), inner & {section.measure for section in sections}
@@ -93,21 +104,15 @@ def section_accuracy(pairs: Iterable[tuple[Marked, Sequence[Section]]]) -> str:
     )
 
 
-def _without_markers(songs: Iterable[Marked]) -> Iterable[tuple[Marked, Sequence[Section]]]:
-    for marked in songs:
-        if is_held_out(marked.path):
-            performance = marked.song.performance._replace(markers=())
-            yield marked, find_harmony(performance, marked.song.transcription).sections
-
-
 @click.command(help=__doc__)
 @click.argument("labelled", type=FOLDER)
 def main(labelled: Path) -> None:
-    for measure in (chord_accuracy, key_accuracy, tonic_accuracy):
-        click.echo(measure(labelled))
-    click.echo(f"curated sections: {section_accuracy(_without_markers(curated_songs(labelled)))}")
-    others = _without_markers(marked_songs(labelled.parent / "lakh"))
-    click.echo(f"Lakh's markers: {section_accuracy(others)}")
+    click.echo(f"chords: {chord_accuracy(labelled)}")
+    click.echo(f"chords on the files' own grids: {chord_accuracy(labelled, keep_grid=True)}")
+    click.echo(key_accuracy(labelled))
+    click.echo(tonic_accuracy(labelled))
+    click.echo(f"curated sections: {section_accuracy(curated_songs(labelled))}")
+    click.echo(f"Lakh's markers: {section_accuracy(marked_songs(labelled.parent / 'lakh'))}")
 
 
 if __name__ == "__main__":

@@ -7,14 +7,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from corpus.arrays import Floats, Ints
+from corpus.arrays import Floats, Ints, Longs
+from corpus.beat.grid import find_grid
 from corpus.harmony.beats import Beats, lay_beats
 from corpus.harmony.chromas import Tones, beat_chromas, pitched_tones
 from corpus.midi.model import Performance
 from corpus.midi.reader import read_midi
-from corpus.score.model import Transcription
-from corpus.score.transcribe import transcribe
+from corpus.score.model import STEPS_PER_QUARTER, Transcription
 
 Rows = list[dict[str, str]]
 
@@ -25,14 +26,34 @@ class Heard(NamedTuple):
     beats: Beats
     tones: Tones
     chromas: Ints
+    file_quarters: Floats  # of each note, before any new grid
+
+    def on_grid(self, quarters: ArrayLike) -> Floats:
+        """Labels count the file's quarter notes. They move with the notes around them."""
+        old, places = np.unique(self.file_quarters, return_index=True)
+        new = self.performance.notes.ticks[places] / self.performance.ticks_per_quarter
+        return np.add(quarters, np.interp(quarters, old, new - old))
+
+    def rows_at(self, rows: Rows, steps: ArrayLike) -> Longs:
+        """The place of the row that is in force at each time on the grid, or -1."""
+        starts, ends = (
+            STEPS_PER_QUARTER * self.on_grid([float(row.get(name, "inf")) for row in rows])
+            for name in ("start", "end")
+        )
+        places = np.searchsorted(starts, steps, "right") - 1
+        return np.where(steps < ends[places], places, -1)
+
+    def rows_by_measure(self, rows: Rows) -> Longs:
+        score = self.transcription.score
+        return self.rows_at(rows, score.measure_starts() + score.measure_steps / 2).clip(0)
 
 
-def hear(path: Path) -> Heard:
-    """On the file's own grid, in which its labels are given."""
-    performance = read_midi(path.read_bytes(), voicing=True)
-    transcription = transcribe(performance)
+def hear(path: Path, keep_grid: bool = False) -> Heard:
+    played = read_midi(path.read_bytes(), voicing=True)
+    performance, transcription, _ = find_grid(played, keep_grid)
     beats, tones = lay_beats(transcription.score), pitched_tones(performance, transcription)
-    return Heard(performance, transcription, beats, tones, beat_chromas(tones, beats))
+    quarters = played.notes.ticks / played.ticks_per_quarter
+    return Heard(performance, transcription, beats, tones, beat_chromas(tones, beats), quarters)
 
 
 def read_labels(table: Path) -> dict[str, Rows]:
@@ -47,10 +68,3 @@ def read_labels(table: Path) -> dict[str, Rows]:
 def is_kept_for_testing(name: str) -> bool:
     """A fifth of the piano arrangements are never fitted or tuned on."""
     return zlib.crc32(name.encode()) % 5 == 0
-
-
-def rows_at(rows: Rows, quarters: Floats) -> np.ndarray:
-    """The place of the row that is in force at each time, or -1."""
-    places = np.searchsorted([float(row["start"]) for row in rows], quarters, "right") - 1
-    ends = np.array([float(row.get("end", "inf")) for row in rows])
-    return np.where(quarters < ends[places], places, -1)

@@ -11,7 +11,7 @@ import click
 import numpy as np
 import torch
 
-from benchmarks.fitting.annotations import Rows, hear, is_kept_for_testing, read_labels, rows_at
+from benchmarks.fitting.annotations import Heard, Rows, hear, is_kept_for_testing, read_labels
 from benchmarks.fitting.bands import Span, for_band
 from benchmarks.fitting.convolution import Convolution, crops
 from benchmarks.fitting.training import FOLDER, Schedule, train, training_options
@@ -27,22 +27,26 @@ _CROP_BEATS = 32
 
 
 def examples_of(path: Path, rows: Rows, random: np.random.Generator) -> list[Example]:
-    """The arrangement three times as it is, and for two bands."""
-    song = hear(path)
-    middles = (song.beats.bounds[:-1] + song.beats.bounds[1:]) / (2 * STEPS_PER_QUARTER)
-    places, chords = rows_at(rows, middles), [_span(row) for row in rows]
+    """The arrangement twice, once on its file's grid even if wrong, and for two bands."""
 
-    def example(tones: Tones, played: list[Span]) -> Example:
+    def example(song: Heard, tones: Tones, played: list[Span]) -> Example:
+        places = song.rows_at(rows, (song.beats.bounds[:-1] + song.beats.bounds[1:]) / 2)
         labels = np.array([*map(_label, played), _UNKNOWN])[places]
         return chord_inputs(beat_chromas(tones, song.beats), song.beats).astype(np.uint8), labels
 
-    bands = [example(*for_band(song.tones, chords, random)) for _ in range(2)]
-    return 3 * [example(song.tones, chords)] + bands
+    song, unmended = hear(path), hear(path, keep_grid=True)
+    chords = _spans(song, rows)
+    bands = [example(song, *for_band(song.tones, chords, random)) for _ in range(2)]
+    return [example(each, each.tones, chords) for each in (song, song, unmended)] + bands
 
 
-def _span(row: dict[str, str]) -> Span:
-    start, stop = (round(float(row[name])) * STEPS_PER_QUARTER for name in ("start", "end"))
-    return Span(start, stop, int(row["root"]), row["quality"], int(row["bass"]))
+def _spans(song: Heard, rows: Rows) -> list[Span]:
+    quarters = song.on_grid([(float(row["start"]), float(row["end"])) for row in rows])
+    steps = np.rint(STEPS_PER_QUARTER * quarters).astype(int).tolist()
+    return [
+        Span(start, stop, int(row["root"]), row["quality"], int(row["bass"]))
+        for (start, stop), row in zip(steps, rows, strict=True)
+    ]
 
 
 def _label(chord: Span) -> int:
@@ -71,7 +75,8 @@ def main(labelled: Path, out: Path, steps: int, seed: int) -> None:
     def make_model() -> Convolution:
         return Convolution(examples[0][0].shape[1], INPUT_CHROMAS, 32, (1, 2), len(SHAPES))
 
-    train(make_model, examples, loss_of, Schedule(steps, 12, rate=0.015, seed=seed)).save(out)
+    schedule = Schedule(steps, 12, rate=0.015, decay=0.05, seed=seed)
+    train(make_model, examples, loss_of, schedule).save(out)
 
 
 if __name__ == "__main__":

@@ -18,14 +18,13 @@ import click
 import numpy as np
 import torch
 
-from benchmarks.fitting.annotations import hear, is_kept_for_testing, read_labels, rows_at
+from benchmarks.fitting.annotations import hear, is_kept_for_testing, read_labels
 from benchmarks.fitting.convolution import Convolution, crops
 from benchmarks.fitting.training import FOLDER, Schedule, train, training_options
 from corpus.errors import CorpusError
 from corpus.harmony.keys import EVIDENCE_MEASURES, INPUT_CHROMAS, key_inputs
 from corpus.harmony.model import MODES, OCTAVE
 from corpus.harmony.network import weights_path
-from corpus.score.model import STEPS_PER_QUARTER
 
 Example = tuple[np.ndarray, np.ndarray]  # per measure: inputs, and the chance of its label by key
 _SIGNATURE = re.compile(rb"\xff\x59\x02([\x00-\x07\xf9-\xff])([\x00\x01])")
@@ -40,7 +39,7 @@ def arrangements(labelled: Path) -> Iterator[Example]:
         if not is_kept_for_testing(name):
             song = hear(labelled / name)
             inputs = key_inputs(song.chromas, song.beats)
-            places = rows_at(rows, song.transcription.score.measure_starts() / STEPS_PER_QUARTER)
+            places = song.rows_by_measure(rows)
             for place, row in enumerate(rows):
                 yield _example(inputs[places == place], _only((int(row["tonic"]), row["mode"])))
 

@@ -44,7 +44,7 @@ class Marked(NamedTuple):
 def curated_songs(labelled: Path) -> Iterator[Marked]:
     for name, rows in read_labels(labelled / "sections.csv").items():
         song, names = hear(labelled / name), {}
-        steps = [float(row["start"]) * STEPS_PER_QUARTER for row in rows]
+        steps = (STEPS_PER_QUARTER * song.on_grid([float(row["start"]) for row in rows])).tolist()
         for at, row in zip(nearest_barlines(song.transcription.score, steps), rows, strict=True):
             if at < song.transcription.score.measure_count:
                 names[at] = names.get(at) or section_name(row["text"])
@@ -83,7 +83,7 @@ def examples_of(marked: Marked, random: np.random.Generator) -> Iterator[Example
         part = excerpt(score, 0, score.measure_count, kept.astype(np.int32))[0]
         if len(kept) and part.measure_count == score.measure_count:
             views, levels = describe_measures(part, song.chromas, song.beats)
-            yield form_inputs(levels, likenesses(views, views)), starts, labels
+            yield form_inputs(levels, likenesses(views)), starts, labels
 
 
 def loss_of(model: Convolution, batch: list[Example]) -> torch.Tensor:
@@ -108,7 +108,7 @@ def fit(examples: list[Example], steps: int, seed: int) -> Convolution:
 @click.command(help=__doc__)
 @click.argument("labelled", type=FOLDER)
 @click.argument("lakh", type=FOLDER)
-@training_options(weights_path("sections"), steps=1_200)
+@training_options(weights_path("sections"), steps=1_000)
 def main(labelled: Path, lakh: Path, out: Path, steps: int, seed: int) -> None:
     random = np.random.default_rng(seed)
     songs = [song for song in all_songs(labelled, lakh) if not is_held_out(song.path)]

@@ -23,7 +23,7 @@ from corpus.harmony.model import (
     numeral,
 )
 from corpus.harmony.paths import run_starts
-from corpus.harmony.sections import find_sections
+from corpus.harmony.sections import divide, name_sections
 from corpus.midi.model import Performance
 from corpus.score.model import STEPS_PER_QUARTER, Score, Transcription
 
@@ -54,8 +54,9 @@ def find_harmony(performance: Performance, transcription: Transcription) -> Harm
     beats = lay_beats(score)
     chromas = beat_chromas(pitched_tones(performance, transcription), beats)
     marked = marked_sections(performance.markers, performance.ticks_per_quarter, score)
-    sections = find_sections(describe_measures(score, chromas, beats), marked)
-    keys = find_keys(chromas, beats, [section.measure for section in sections])
+    blocks = divide(describe_measures(score, chromas, beats), marked)
+    keys = find_keys(chromas, beats, [each.first + at for each in blocks for at in each.starts])
+    sections = name_sections(blocks, marked, keys)
     chords = _with_keys(find_chords(chromas, beats), keys, beats.measures)
     changes = run_starts(chords @ (32 ** np.arange(4)))
     rows = np.vstack([chords[changes], (0, NO_CHORD, 0, 0)])

@@ -23,6 +23,7 @@ _SLOTS = 4  # per beat
 _LONGEST_SLOTS = 32 * _SLOTS  # a longer note has died away, or is stuck
 _LOW_PITCH, _MID_PITCH = 52, 64
 _FIRST_UNPITCHED_PROGRAM = 115  # woodblocks, toms and sound effects
+_LOWEST_PIANO_KEY = 21  # below it are keyswitches
 _BASS_RING_STEPS = 2 * STEPS_PER_QUARTER
 # A slot has a bit by pitch class for each of the first chromas, then its lowest and highest pitch.
 _BOTTOM, _TOP = INNER + 1, INNER + 2
@@ -50,6 +51,7 @@ def pitched_tones(performance: Performance, transcription: Transcription) -> Ton
     gaps = np.diff(starts[bass]).clip(max=_BASS_RING_STEPS)
     lengths[bass[:-1]] = np.maximum(lengths[bass[:-1]], gaps)
     kept = (roles != DRUMS) & (voicing.programs < _FIRST_UNPITCHED_PROGRAM)
+    kept &= notes.pitches >= _LOWEST_PIANO_KEY
     return Tones(starts[kept], (starts + lengths)[kept], notes.pitches[kept])
 
 

@@ -50,10 +50,8 @@ def _tally(score: Score, is_crash: Bools, is_fill: Bools, views: Singles, tallie
         role, tally = score.roles[channel], tallies[measure]
         tally[_CHANNELS] += score.cell_starts[cell + 1] > score.cell_starts[cell]
         for onset in range(score.cell_starts[cell], score.cell_starts[cell + 1]):
-            pitch, slot = (
-                score.pitches[onset],
-                16 * score.steps[onset] // score.measure_steps[measure],
-            )
+            pitch = score.pitches[onset]
+            slot = 16 * score.steps[onset] // score.measure_steps[measure]
             tally[role] += 1
             if role == DRUMS:
                 views[PLAYERS, measure, pitch] = ONE // 2
@@ -63,9 +61,8 @@ def _tally(score: Score, is_crash: Bools, is_fill: Bools, views: Singles, tallie
                 continue
             views[PLAYERS, measure, channel % 32] = ONE
             views[RHYTHM, measure, (channel * 17 + slot) % _BINS] = ONE
-            views[NOTES, measure, (channel * 53 + pitch % OCTAVE * 9 + slot // 2 * 29) % _BINS] = (
-                ONE
-            )
+            note = channel * 53 + pitch % OCTAVE * 9 + slot // 2 * 29
+            views[NOTES, measure, note % _BINS] = ONE
             tally[_PITCH] += pitch
             if role == MELODY:
                 tally[_TUNE_PITCH] += pitch
@@ -95,11 +92,18 @@ def _levels(score: Score, tallies: Longs, players: Bools) -> Longs:
     return np.column_stack(columns)
 
 
-def likenesses(views: Singles, others: Singles) -> Ints:
+def harmony_from(views: Singles, tonics: Longs) -> Singles:
+    """The view of harmony, with each measure's pitch classes counted from its tonic."""
+    bins = np.arange(8 * OCTAVE)
+    turned = bins - bins % OCTAVE + (bins + tonics[:, None]) % OCTAVE
+    return np.take_along_axis(views[HARMONY], turned, axis=1)
+
+
+def likenesses(views: Singles) -> Ints:
     """Dice's coefficient of each measure with each other, by view. Two empty ones are alike."""
-    own, theirs = (np.einsum("vmb,vmb->vm", each, each) for each in (views, others))
-    shared = views @ others.transpose(0, 2, 1)
-    ratios = (2 * shared + 1) / (own[:, :, None] + theirs[:, None, :] + 1)
+    shared = views @ views.transpose(0, 2, 1)
+    own = shared.diagonal(axis1=1, axis2=2)
+    ratios = (2 * shared + 1) / (own[:, :, None] + own[:, None, :] + 1)
     return (ONE * ratios).astype(np.int32)
 
 

@@ -13,7 +13,7 @@ from corpus.harmony.paths import best_path, run_starts
 
 INPUT_CHROMAS = 10
 EVIDENCE_MEASURES = 16  # the network is fitted on the mean of its outputs, times this
-_CHANGE_COST, _SECTION_CHANGE_COST = 12 * ONE, 6 * ONE
+_CHANGE_COST, _SECTION_CHANGE_COST = 8 * ONE, 4 * ONE
 _EDGE_MEASURES, _REACH_MEASURES = 3, 8
 
 

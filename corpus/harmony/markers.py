@@ -8,6 +8,8 @@ import numpy as np
 from corpus.midi.model import Marker
 from corpus.score.model import STEPS_PER_QUARTER, Score
 
+type Marks = dict[int, str | None]  # names by first measure, in order
+
 # In English, Italian, Spanish, French and German. The first that matches counts.
 _WORDS = {
     "pre-chorus": r"pre\W*(chorus|ch|refrain|rit|coro)",
@@ -37,12 +39,10 @@ def nearest_barlines(score: Score, steps: Sequence[float]) -> list[int]:
     return barlines
 
 
-def marked_sections(
-    markers: Sequence[Marker], ticks_per_quarter: int, score: Score
-) -> dict[int, str | None]:
-    """Names by first measure, in order. Empty unless the markers lay out the whole song."""
+def marked_sections(markers: Sequence[Marker], ticks_per_quarter: int, score: Score) -> Marks:
+    """Empty unless the markers lay out the whole song."""
     steps = [marker.tick * STEPS_PER_QUARTER / ticks_per_quarter for marker in markers]
-    names: dict[int, str | None] = {}
+    names: Marks = {}
     for measure, marker in zip(nearest_barlines(score, steps), markers, strict=True):
         if measure < score.measure_count:
             names[measure] = names.get(measure) or section_name(marker.text)

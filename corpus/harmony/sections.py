@@ -3,57 +3,91 @@
 from collections.abc import Sequence
 from itertools import pairwise
 from string import ascii_uppercase
+from typing import NamedTuple
 
 import numpy as np
 
 from corpus.arrays import Ints, Longs
-from corpus.harmony.cues import HARMONY, NOTES, RHYTHM, Texture, form_inputs, likenesses
-from corpus.harmony.model import SECTION_NAMES, Section
-from corpus.harmony.network import ONE, Network, load_network
+from corpus.harmony.cues import (
+    HARMONY,
+    NOTES,
+    RHYTHM,
+    Texture,
+    form_inputs,
+    harmony_from,
+    likenesses,
+)
+from corpus.harmony.markers import Marks
+from corpus.harmony.model import SECTION_NAMES, Key, Section
+from corpus.harmony.network import ONE, Singles, load_network
 from corpus.kernel import lean_kernel
 
 BLOCK_MEASURES = 512  # measures are compared within blocks, so that cost stays linear
 _LONGEST = 48
 # What a section of each length adds to the log odds of its start.
-_LENGTH_POINTS = np.full(_LONGEST + 1, 0)
-_LENGTH_POINTS[1:4] = -3 * ONE, -2 * ONE, -3 * ONE // 2
-_LENGTH_POINTS[[8, 12, 16]] = 3 * ONE // 2, ONE // 2, ONE
+_LENGTH_POINTS = -ONE // 2 - ONE // 10 * (np.arange(_LONGEST + 1) - 16).clip(0)
+_LENGTH_POINTS[1:4] -= 3 * ONE, 2 * ONE, 3 * ONE // 2
+_LENGTH_POINTS[[4, 6, 10, 12]] += ONE // 2
+_LENGTH_POINTS[[8, 16]] += 3 * ONE // 2, ONE
 _SAME_LETTER = 9 * ONE // 16
 _SURE_LEAD = ONE // 4  # in log odds, of a name over the next best
 
 
-def find_sections(texture: Texture, marked: dict[int, str | None]) -> tuple[Section, ...]:
-    """`marked` has the names that the file gives, by first measure. They replace our own."""
-    sections: list[Section] = []
-    count, letter_count = len(texture.levels), 0
-    for first, stop in pairwise(np.linspace(0, count, -(-count // BLOCK_MEASURES) + 1, dtype=int)):
+class Block(NamedTuple):
+    """Measures that are compared with each other. Its starts count from its first."""
+
+    first: int
+    starts: list[int]
+    views: Singles
+    alike: Ints
+    name_scores: Ints
+
+
+def divide(texture: Texture, marked: Marks) -> list[Block]:
+    """Where the file has marks, they replace our own starts."""
+    blocks, count = [], len(texture.levels)
+    bounds = np.linspace(0, count, -(-count // BLOCK_MEASURES) + 1, dtype=int).tolist()
+    for first, stop in pairwise(bounds):
         views = texture.views[:, first:stop]
-        alike = likenesses(views, views)
-        odds, name_scores = rate_measures(
-            load_network("sections"), texture.levels[first:stop], alike
-        )
-        starts = choose_starts(odds)
+        alike = likenesses(views)
+        outputs = load_network("sections")(form_inputs(texture.levels[first:stop], alike))[:, 0]
         if marked:
-            starts = sorted(
-                {0} | {measure - first for measure in marked if first <= measure < stop}
-            )
-        spans = list(pairwise([*starts, len(odds)]))
-        groups = group_returns(spans, alike)
-        names = choose_names(spans, groups, name_scores)
+            starts = sorted({0} | {at - first for at in marked if first <= at < stop})
+        else:
+            starts = choose_starts(outputs[:, 0].copy())
+        blocks.append(Block(first, starts, views, alike, outputs[:, 1:]))
+    return blocks
+
+
+def name_sections(blocks: list[Block], marked: Marks, keys: Sequence[Key]) -> tuple[Section, ...]:
+    sections: list[Section] = []
+    tonics = np.array([key.tonic for key in keys for _ in range(key.length)], np.int64)
+    letter_count = 0
+    for first, starts, views, alike, name_scores in blocks:
+        count = len(name_scores)
+        spans = list(pairwise([*starts, count]))
+        groups = group_returns(spans, _likeness(views, alike, tonics[first : first + count]))
         if marked:
             names = [marked.get(first + start) for start in starts]
             groups = _by_names(groups, names)
+        else:
+            names = choose_names(spans, groups, name_scores)
         for (start, end), group, name in zip(spans, groups, names, strict=True):
             letter = _letter(letter_count + group)
-            sections.append(Section(int(first + start), end - start, letter, name, bool(marked)))
+            sections.append(Section(first + start, end - start, letter, name, bool(marked)))
         letter_count += max(groups) + 1
     return tuple(sections)
 
 
-def rate_measures(network: Network, levels: Longs, alike: Ints) -> tuple[Ints, Ints]:
-    """For each measure, the log odds that a section begins, and a score for each name."""
-    outputs = network(form_inputs(levels, alike))[:, 0]
-    return outputs[:, 0].copy(), outputs[:, 1:]
+def _likeness(views: Singles, alike: Ints, tonics: Longs) -> Ints:
+    """Of each measure with each other, as they sound or else as they stand in their keys."""
+    likeness: Ints = (2 * alike[HARMONY] + alike[NOTES] + alike[RHYTHM]) // 4
+    if (tonics[1:] != tonics[:-1]).any():
+        degrees = harmony_from(views, tonics)[None]
+        moved = likenesses(degrees)[0]
+        moved = (2 * moved + moved * alike[RHYTHM] // ONE + alike[RHYTHM]) // 4
+        return np.where(np.equal.outer(tonics, tonics), likeness, np.maximum(likeness, moved))
+    return likeness
 
 
 def choose_starts(odds: Ints) -> list[int]:
@@ -75,9 +109,8 @@ def _segment(odds: Ints, length_points: Longs, totals: Longs, previous: Longs) -
                 totals[stop], previous[stop] = total, start
 
 
-def group_returns(spans: Sequence[tuple[int, int]], alike: Ints) -> list[int]:
+def group_returns(spans: Sequence[tuple[int, int]], likeness: Ints) -> list[int]:
     """Each section joins the group of the earlier one that it follows most closely, if any."""
-    likeness = (2 * alike[HARMONY] + alike[NOTES] + alike[RHYTHM]) // 4
     groups: list[int] = []
     for start, stop in spans:
         matches = [

@@ -35,10 +35,12 @@ def test_a_modulation_keeps_the_numerals():
     assert [c.numeral for c in analysis.chords if c.start >= 128][:4] == ["I", "vi", "IV", "V"]
 
 
-def test_sections_that_return_share_a_letter():
+@pytest.mark.parametrize("lift", [0, 1])
+def test_sections_that_return_share_a_letter_even_in_a_new_key(lift):
     choruses = [bar for bar in range(48) if bar // 8 % 2]
-    strings = part([(4 * bar + beat / 2, 84, 0.5) for bar in choruses for beat in range(8)], 48)
-    sections = analyze(song(3 * (VERSE + CHORUS), [strings])).sections
+    held = [(4 * bar + n / 2, 84 + lift * (bar >= 32), 0.5) for bar in choruses for n in range(8)]
+    bars = 2 * (VERSE + CHORUS) + [(root + lift, quality) for root, quality in VERSE + CHORUS]
+    sections = analyze(song(bars, [part(held, 48)])).sections
     assert [section[:3] for section in sections] == [(8 * n, 8, "AB"[n % 2]) for n in range(6)]
 
 
@@ -63,6 +65,11 @@ def test_markers_give_the_sections():
 )
 def test_what_a_marker_names(text, name):
     assert section_name(text) == name
+
+
+def test_a_keyswitch_is_no_bass_note():
+    switches = part([(4 * bar, 13, 4) for bar in range(16)], 48)
+    assert analyze(song(VERSE + CHORUS, [switches])).chords == analyze(song(VERSE + CHORUS)).chords
 
 
 def test_drums_alone_have_no_harmony():
