@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from corpus.arrays import Ints
 from corpus.harmony.model import OCTAVE
+from corpus.kernel import lean_kernel
 
 Singles = NDArray[np.float32]
 
@@ -37,25 +38,30 @@ class Network(NamedTuple):
     def __call__(self, inputs: Singles) -> Ints:
         """From frame by input, to frame by pitch class (or 1) by output."""
         count, width = len(inputs), self.last.weights.shape[1]
-        units = _rescaled(inputs @ self.first.weights[0], self.first).reshape(-1, width)
-        units.clip(0, MAX_UNIT * ONE, out=units)
+        by_frame = np.zeros((count, len(self.first.biases)), np.float32)
+        _add_units(inputs @ self.first.weights[0], self.first.biases, by_frame)
+        units = by_frame.reshape(-1, width)
         views = len(units) // count
         for layer in self.middle:
             before, now, after = layer.weights
             sums, shift = units @ now, layer.reach * views
             sums[shift:] += units[:-shift] @ before
             sums[:-shift] += units[shift:] @ after
-            units += _rescaled(sums.reshape(count, -1), layer).reshape(units.shape)
-            units.clip(0, MAX_UNIT * ONE, out=units)
-        outputs = _rescaled((units @ self.last.weights[0]).reshape(count, -1), self.last)
-        return outputs.astype(np.int32).reshape(count, views, -1)
+            _add_units(sums.reshape(count, -1), layer.biases, by_frame)
+        sums = (units @ self.last.weights[0]).reshape(count, -1)
+        sums *= np.float32(1 / ONE)
+        np.rint(sums, out=sums)
+        sums += self.last.biases
+        return sums.astype(np.int32).reshape(count, views, -1)
 
 
-def _rescaled(sums: Singles, layer: Layer) -> Singles:
-    sums *= np.float32(1 / ONE)
-    np.rint(sums, out=sums)
-    sums += layer.biases
-    return sums
+@lean_kernel
+def _add_units(sums: Singles, biases: Singles, units: Singles) -> None:
+    scale, least, most = np.float32(1 / ONE), np.float32(0), np.float32(MAX_UNIT * ONE)
+    for frame in range(len(sums)):
+        for unit in range(len(biases)):
+            total = units[frame, unit] + np.rint(sums[frame, unit] * scale) + biases[unit]
+            units[frame, unit] = min(max(total, least), most)
 
 
 def weights_path(name: str) -> Path:

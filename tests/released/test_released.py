@@ -37,6 +37,9 @@ def test_a_database_is_upgraded_whole(old_corpus, expected):
     old_corpus.retokenize(jobs=1)
     assert stored(old_corpus) == rows
     assert old_corpus.song_ids("merged_share>=0") == old_corpus.song_ids()
+    for table in ("chords", "keys", "sections"):
+        analysed = query(old_corpus, f"SELECT DISTINCT song_id FROM {table} ORDER BY 1")
+        assert analysed == [(song_id,) for song_id in sorted(old_corpus.song_ids())]
     assert old_corpus.restore(jobs=1) == 1
     assert [(s["title"], s["split"]) for s in old_corpus.songs("label=ballad")] == [
         ("Slow River", "train")
