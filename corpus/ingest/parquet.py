@@ -1,6 +1,7 @@
 """MIDI files in a Parquet table, a row each, as data sets on Hugging Face have them."""
 
 import hashlib
+import os
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -22,6 +23,7 @@ _BUFFER_BYTES = 2**20
 _ROOMY_BYTES, _MOST_PACKING = 16 * MAX_FILE_BYTES, 100
 _NAME_COLUMNS = ("path", "file_path", "filepath", "file", "file_name", "filename", "md5")
 _LONGEST_NAME = 500
+_DAMAGED = "damaged or truncated Parquet file"
 
 
 class Row(NamedTuple):
@@ -54,13 +56,15 @@ def table_rows(file: IO[bytes]) -> Iterator[Row]:
 @contextmanager
 def _opened(file: IO[bytes]) -> Iterator[Any]:
     try:
-        yield pq.ParquetFile(
+        table = pq.ParquetFile(
             file, buffer_size=_BUFFER_BYTES, pre_buffer=False, page_checksum_verification=True
         )
+        _require_plausible_sizes(table.metadata, file.seek(0, os.SEEK_END))
+        yield table
     except (pa.ArrowException, OSError, ValueError) as error:
         if isinstance(error, MemoryError) or getattr(error, "errno", None):
             raise
-        raise RejectedFile("damaged or truncated Parquet file") from error
+        raise RejectedFile(_DAMAGED) from error
 
 
 def _leaves(table: Any, kind: str) -> list[str]:
@@ -74,7 +78,6 @@ def _leaves(table: Any, kind: str) -> list[str]:
 
 
 def _midi_columns(table: Any) -> list[str]:
-    _require_plausible_sizes(table.metadata)
     binary, found = _leaves(table, "NONE"), set[str]()
     for record in islice(_records(table, binary), _ROWS_TRIED) if binary else ():
         found.update(name for name in binary if b"MThd" in (record[name] or b"")[:_HEADER_REACH])
@@ -85,23 +88,24 @@ def _midi_columns(table: Any) -> list[str]:
     return [name for name in binary if name in found]
 
 
-def _require_plausible_sizes(metadata: Any) -> None:
-    for group in map(metadata.row_group, range(metadata.num_row_groups)):
-        for chunk in map(group.column, range(group.num_columns)):
-            most = max(_ROOMY_BYTES, _MOST_PACKING * chunk.total_compressed_size)
-            if chunk.total_uncompressed_size > most:
-                raise RejectedFile(
-                    f"a Parquet file that unpacks to over {_MOST_PACKING} times its size"
-                )
+def _require_plausible_sizes(metadata: Any, file_size: int) -> None:
+    """By row group, because pyarrow aborts the process when asked about a damaged column."""
+    sizes = [metadata.row_group(n).total_byte_size for n in range(metadata.num_row_groups)]
+    if max(sizes, default=0) > _ROOMY_BYTES and sum(sizes) > _MOST_PACKING * file_size:
+        raise RejectedFile(f"a Parquet file that unpacks to over {_MOST_PACKING} times its size")
 
 
 def _records(table: Any, columns: list[str]) -> Iterator[dict[str, Any]]:
+    count = 0
     for group in range(table.num_row_groups):
         for batch in table.iter_batches(_ROWS_PER_READ, [group], columns, use_threads=False):
             rows = pa.Table.from_batches([batch])
             while any(map(pa.types.is_struct, rows.schema.types)):
                 rows = rows.flatten()
+            count += len(rows)
             yield from rows.to_pylist()
+    if count != table.metadata.num_rows:
+        raise RejectedFile(_DAMAGED)
 
 
 def _text(value: str | None) -> str | None:
