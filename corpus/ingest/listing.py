@@ -15,7 +15,7 @@ from sqlalchemy import Connection, select
 
 from corpus.errors import CorpusError
 from corpus.store.database import Location
-from corpus.store.file_keys import file_key, keys_of_file
+from corpus.store.file_keys import MD5, file_key, keys_of_file
 from corpus.store.schema import paths, sources
 from corpus.store.text import storable
 
@@ -89,7 +89,9 @@ def _places(wanted: Headings, header: list[str]) -> dict[str, int]:
 
 
 def row_key(row: dict[str, str]) -> str:
-    return file_key(row.get("md5") or row.get("path") or "")
+    """A column `hash` may hold another kind, and a spreadsheet may take an MD5 for a number."""
+    md5 = file_key(row.get("md5", ""))
+    return md5 if MD5.fullmatch(md5) else file_key(row.get("path", "")) or md5
 
 
 def stored_files(connection: Connection) -> Sequence[Any]:

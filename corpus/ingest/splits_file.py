@@ -15,6 +15,7 @@ from corpus.ingest.listing import Headings, read_listing, records, row_key, stor
 from corpus.progress import Progress
 from corpus.store.bulk import append
 from corpus.store.database import Database, Location
+from corpus.store.file_keys import MD5
 from corpus.store.schema import SPLITS, listed_splits
 
 _HEADINGS: Headings = {"split": ("split", "subset", "set", "partition")}
@@ -61,6 +62,9 @@ def _from_csv(text: str) -> dict[str, str]:
             continue
         if not key or len(key.encode()) > _MAX_ENTRY_BYTES:
             raise ValueError(f"line {line} names no file; give its MD5, or the end of its path")
+        if not row.get("path") and not MD5.fullmatch(key):
+            remedy = "give 32 hexadecimal digits, or head the column path"
+            raise ValueError(f"line {line} has the MD5 '{key[:40]}'; {remedy}")
         if not (split := _SPELLINGS.get(said.casefold())):
             raise ValueError(f"line {line} has the split '{said[:40]}'; give {', '.join(SPLITS)}")
         if entries.setdefault(key, split) != split:

@@ -27,8 +27,8 @@ def add(corpus, tmp_path):
 
 @pytest.fixture
 def keep(corpus, tmp_path):
-    def split_from(*rows, **options):
-        (tmp_path / "splits.csv").write_text("\n".join(["path,split", *rows]))
+    def split_from(*rows, header="path,split", **options):
+        (tmp_path / "splits.csv").write_text("\n".join([header, *rows]))
         return corpus.split_from(tmp_path / "splits.csv", jobs=1, **options)
 
     return split_from
@@ -101,7 +101,7 @@ def test_the_commands_report_moves_and_crossings(corpus, database, add, tmp_path
 
 def test_a_bad_file_changes_nothing(corpus, add, keep):
     add(files("a0", "x/b0") | {"y/b0.mid": version(9)})
-    keep("a0.mid,test")
+    assert keep("1.2E+31,a0.mid,test", header="md5,path,split").listed == 1
     tables = ("songs", "official_splits", "listed_splits", "split_shares")
     before = [query(corpus, f"SELECT * FROM {name}") for name in tables]
     for rows, cause in {
@@ -115,4 +115,6 @@ def test_a_bad_file_changes_nothing(corpus, add, keep):
     }.items():
         with pytest.raises(CorpusError, match=cause):
             keep(*rows, shares="1/1/1", redraw=True)
+    with pytest.raises(CorpusError, match="line 2 has the MD5 '12E31'"):
+        keep("12E31,train", header="md5,split")
     assert [query(corpus, f"SELECT * FROM {name}") for name in tables] == before
