@@ -3,7 +3,7 @@
 import io
 import os
 from pathlib import Path
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, Protocol, TypeIs, runtime_checkable
 
 from corpus.errors import CorpusError, RejectedFile
 from corpus.limits import MAX_FILE_BYTES
@@ -34,6 +34,12 @@ class _Symusic(Protocol):
 
 
 Midi = str | os.PathLike[str] | bytes | _File | _Mido | _PrettyMidi | _Symusic
+
+
+def is_in_memory(midi: object) -> TypeIs[bytes | _File | _Mido | _PrettyMidi | _Symusic]:
+    """Whether it is one MIDI file, and no path. Most such forms can be iterated, like a list."""
+    forms = bytes, bytearray, memoryview, _File, _Mido, _PrettyMidi, _Symusic
+    return isinstance(midi, forms)
 
 
 def midi_bytes(midi: Midi) -> bytes:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from corpus.errors import CorpusError, RejectedFile
+from corpus.inputs import Midi, is_in_memory, midi_bytes
 from corpus.store.database import Location
 from corpus.store.text import storable
 
@@ -26,7 +27,7 @@ CLOSED_SUFFIXES = (
 KNOWN_SUFFIXES = MIDI_SUFFIXES + ARCHIVE_SUFFIXES + CLOSED_SUFFIXES
 _MAX_PATH_BYTES = 2_000
 
-Files = Location | bytes | Iterable[Location | bytes] | Mapping[str, bytes]
+Files = Midi | Iterable[Midi] | Mapping[str, Midi]
 
 
 class Entry(NamedTuple):
@@ -58,20 +59,21 @@ class Entry(NamedTuple):
 def discover(files: Files) -> list[Entry]:
     """A file named outright is taken whatever its suffix. Each folder is entered once."""
     if isinstance(files, Mapping):
-        return [_in_memory(data, name) for name, data in files.items()]
+        return [_in_memory(midi, name) for name, midi in files.items()]
     entries: dict[str, Entry] = {}
     visited: set[tuple[int, int]] = set()
-    for file in [files] if isinstance(files, str | os.PathLike | bytes | bytearray) else files:
+    for file in [files] if isinstance(files, str | os.PathLike) or is_in_memory(files) else files:
         found = _at(file, visited) if isinstance(file, str | os.PathLike) else [_in_memory(file)]
         entries.update((entry.location, entry) for entry in found)
     return list(entries.values())
 
 
-def _in_memory(data: bytes, name: str = "") -> Entry:
-    if not isinstance(data, bytes | bytearray):
-        raise CorpusError(f"expected the bytes of a MIDI file, not {type(data).__name__}")
+def _in_memory(midi: Midi, name: str = "") -> Entry:
+    if isinstance(midi, str | os.PathLike):
+        raise CorpusError(f"'{name}' must name the contents of a MIDI file, not text or a path")
+    data = midi_bytes(midi)
     md5 = hashlib.md5(data, usedforsecurity=False).hexdigest()
-    return Entry(f"{IN_MEMORY}{name or md5 + '.mid'}", len(data), md5, data=bytes(data))
+    return Entry(f"{IN_MEMORY}{name or md5 + '.mid'}", len(data), md5, data=data)
 
 
 def _at(location: Location, visited: set[tuple[int, int]]) -> Iterable[Entry]:

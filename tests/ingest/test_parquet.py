@@ -8,10 +8,12 @@ import pyarrow.parquet as pq
 import pytest
 
 from corpus import CorpusError
+from corpus.convert import read_score
 from corpus.ingest.contents import read_entry
 from corpus.ingest.discover import Entry, discover
 from corpus.limits import MAX_FILE_BYTES
 from tests.corpora import query, run, tune, write_files
+from tests.test_inputs import FORMS
 
 SONGS = [tune(number) for number in range(3)]
 MD5S = [hashlib.md5(data).hexdigest() for data in SONGS]
@@ -85,11 +87,12 @@ def test_the_limits_hold(tmp_path):
 
 
 def test_no_damage_loses_a_row_in_silence(tmp_path):
-    whole = table({"midi": SONGS}, row_group_size=2, write_page_checksum=True)
-    for at in range(0, len(whole), 23):
-        for data in (whole[:at], whole[:at] + bytes([whole[at] ^ 0x41]) + whole[at + 1 :]):
+    songs = [b"MThd" + bytes([number]) for number in range(3)]
+    whole = table({"midi": songs}, row_group_size=2, write_page_checksum=True, store_schema=False)
+    for at in range(len(whole)):
+        for data in (whole[:at], whole[:at] + bytes([whole[at] ^ 1]) + whole[at + 1 :]):
             results = [result for _, result in read(tmp_path, data)]
-            assert results == SONGS or isinstance(results[-1], str), at
+            assert results == songs or isinstance(results[-1], str), at
 
 
 @pytest.mark.parametrize(
@@ -120,5 +123,12 @@ def test_bytes_are_ingested_with_or_without_names(corpus):
         (f"bytes://{MD5S[1]}.mid", None, None),
         ("bytes://Band/Hit.mid", "Band", "Hit"),
     ]
-    with pytest.raises(CorpusError, match="not str"):
+    with pytest.raises(CorpusError, match="not text"):
         corpus.ingest({"a.mid": "MThd"})
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_an_open_file_or_an_object_is_one_song(form):
+    for given in (lambda midi: midi, lambda midi: [midi], lambda midi: {"a.mid": midi}):
+        [entry] = discover(given(FORMS[form](SONGS[0])))
+        assert read_score(entry.data).same_as(read_score(SONGS[0]))
