@@ -16,6 +16,7 @@ from functools import wraps
 from typing import Any, cast
 
 from corpus.errors import CorpusError
+from corpus.inputs import midi_bytes
 from corpus.progress import Progress
 
 # It finds modules where we do, and takes the module that we have for sqlite3.
@@ -82,6 +83,8 @@ def _call_elsewhere(call: object, progress: Progress) -> Any:
 class _Pickler(pickle.Pickler):
     def reducer_override(self, value: Any) -> Any:
         """Paths and songs may come as anything that can be iterated, such as `Path.glob`."""
+        if isinstance(value, io.IOBase):  # which can be iterated too, but is one MIDI file
+            return bytes, (midi_bytes(value),)
         if isinstance(value, Iterator | MappingView):
             return list, (list(cast(Any, value)),)
         if isinstance(value, os.PathLike):

@@ -36,6 +36,8 @@ os.register_at_fork(before=lambda: print("forked"))
 with Corpus("corpus.db", Stages()) as corpus:
     print(corpus.ingest(Path("midi").glob("*.mid")).ok, "Tokenizing" in Stages.seen)
     print(corpus.song_ids(), corpus.verify(), bool(corpus.export("out").written))
+    with next(Path("midi").glob("*.mid")).open("rb") as file:
+        print(corpus.ingest(file).duplicate)
     try:
         corpus.remove(99)
     except CorpusError as error:
@@ -112,7 +114,7 @@ def output(process):
 
 
 def test_beside_a_thread_that_uses_sqlite(start):
-    expected = "3 True\n[1, 2, 3] Verification(checked=3, faults=[]) True\nno song\n"
+    expected = "3 True\n[1, 2, 3] Verification(checked=3, faults=[]) True\n1\nno song\n"
     assert output(start(BUSY_THREAD + NOTEBOOK)) == expected
 
 
