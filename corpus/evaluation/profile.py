@@ -61,9 +61,9 @@ def describe(profiles: Sequence[Profile]) -> Iterator[Figure]:
     for place, kind in enumerate(t.RELATIONS[: t.ANY + 1]):
         yield "repetition", kind, share(total.relations[place], total.relations[t.ALL])
     for span, count in zip(t.SPANS, total.distances, strict=True):
-        yield "distance", span, share(count, total.distances.sum())
+        yield "distance", span, share(count, int(total.distances.sum()))
     quarters = total.steps / STEPS_PER_QUARTER
-    yield "density", "notes per quarter", share(total.pitches.sum(), quarters)
+    yield "density", "notes per quarter", share(int(total.pitches.sum()), quarters)
     for role, counts in zip(ROLES, total.pitches, strict=True):
         yield "density", f"{role} notes per quarter", share(counts.sum(), quarters)
     for role, counts in zip(ROLES, total.pitches, strict=True):
