@@ -19,12 +19,11 @@ if TYPE_CHECKING:
 
 _TABLE_COLUMNS = (
     *("hit", "song_id", "artist", "title", "versions", "split"),
-    *("match", "semitones", "channel", "role", "measures"),
+    *("match", "semitones", "channel", "role", "chords", "measures"),
 )
 _COLUMNS = (*_TABLE_COLUMNS, "first_measure", "last_measure", "family_id", "path")
 _SPANS_IN_A_TABLE = 3
-# An id, a progression, or text that begins with a word such as s_0.
-_PATTERN = re.compile(r"\s*(\d[\d\s]*|[a-z]+_[-+\d.]+(\s.*)?)", re.DOTALL)
+_FILE_NAME = re.compile(r".*\.[A-Za-z]+")
 
 
 @click.command()
@@ -73,25 +72,29 @@ def search(
     output_format: str,
     **options: Any,
 ) -> None:
-    """Find a pattern or a passage in any key, or the songs most like a whole piece.
+    """Find chords, a pattern or a passage in any key, or the songs most like a whole piece.
 
-    QUERY is a MIDI file, a pattern's id, its text, such as 's_0 t_0.00 n_+1 ts_1.00', or a bass
-    progression, such as '0 7 9 5'.
+    QUERY is a MIDI file, chords such as 'I V vi IV' or 'C G Am F', 'twelve-bar blues', a pattern's
+    id, its text, such as 's_0 t_0.00 n_+1 ts_1.00', or a bass progression, such as '0 7 9 5'.
     Up to 16 measures of a file or song are a passage, and more are a whole piece.
     """
     if hit and not save:
         raise click.ClickException("--hit chooses the hit to save; add --save OUT.mid")
     # Unlike Path.exists, this takes text that is too long to be a name.
-    if query and _PATTERN.fullmatch(query) and not os.path.lexists(query):
-        hits = corpus.search(query, where=where, **options)
+    is_text = query and not os.path.lexists(query) and not _FILE_NAME.fullmatch(query)
+    hits = corpus.search(**{"pattern" if is_text else "midi": query}, where=where, **options)
+    unused: tuple[str, ...] = ("chords",)
+    if hits.song_count is not None:
+        note(f"Found in {hits.song_count:,} songs in {hits.family_count:,} families.")
+        unused = ("match", "channel", "role") if output_format == "table" else ()
+    elif query and is_text:
         total = corpus.occurrences(query, where, limit=0)
         note(
             f"Found in {total.cell_count:,} cells of {total.song_count:,} songs "
             f"in {total.family_count:,} families."
         )
-    else:
-        hits = corpus.search(midi=query, where=where, **options)
-    columns = _TABLE_COLUMNS if output_format == "table" else _COLUMNS
+    all_columns = _TABLE_COLUMNS if output_format == "table" else _COLUMNS
+    columns = [name for name in all_columns if name not in unused]
     rows = (_row(number, each, output_format) for number, each in enumerate(hits, 1))
     print_rows(columns, ([row[name] for name in columns] for row in rows), output_format)
     if save:

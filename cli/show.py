@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import click
 
 from corpus.api import Corpus
+from corpus.cli.lead_sheet import lead_sheet_lines
 from corpus.cli.options import format_option, parse_measures
 from corpus.cli.output import print_rows
 from corpus.printable import printable
@@ -38,6 +39,7 @@ _LEGEND = "+N: N words of new material, which --words spells out.  |: a referenc
     callback=parse_measures,
     help="Only these measures, counted from 0.",
 )
+@click.option("--numerals", is_flag=True, help="Write the lead sheet's chords as numerals.")
 @click.option("--words", is_flag=True, help="List every word of every cell.")
 @click.option(
     "--svg",
@@ -51,11 +53,12 @@ def show(
     corpus: Corpus,
     song: str,
     measures: tuple[int, int] | None,
+    numerals: bool,
     words: bool,
     svg: Path | None,
     output_format: str,
 ) -> None:
-    """Show a song's tokens by measure and channel.
+    """Show a song's lead sheet, and its tokens by measure and channel.
 
     SONG is an id, an MD5 prefix or part of a path.
     """
@@ -72,7 +75,9 @@ def show(
         print_rows(columns, _rows(grid, shown), output_format)
         return
     width = shutil.get_terminal_size(fallback=(160, 24)).columns
-    click.echo("\n".join([*_heading(grid), *(_listing if words else _panels)(grid, shown, width)]))
+    sheet = lead_sheet_lines(corpus.analysis(grid.song_id), shown, width, numerals)
+    tokens = (_listing if words else _panels)(grid, shown, width)
+    click.echo("\n".join([*_heading(grid), *sheet, "", *_channels(grid), *tokens]))
 
 
 def _heading(grid: Grid) -> Iterator[str]:
@@ -82,6 +87,9 @@ def _heading(grid: Grid) -> Iterator[str]:
         f"{score.measure_count:,} measures at tempo {score.tempo}; "
         f"{len(score.steps):,} onsets in {grid.token_count:,} ids"
     )
+
+
+def _channels(grid: Grid) -> Iterator[str]:
     for number, (role, program, name) in enumerate(grid.channels):
         yield printable(f"  ch_{number:<3} {role:<9} program {program:<4} {name}".rstrip())
 

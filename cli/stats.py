@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from corpus.analysis.patterns import REUSABLES
+from corpus.analysis.patterns import KINDS
 from corpus.analysis.stats import TOPICS
 from corpus.api import Corpus
 from corpus.cli.bars import print_figures
@@ -15,8 +15,8 @@ from corpus.score.model import ROLES
 if TYPE_CHECKING:
     from corpus.store.filters import SongFilter
 
-_TOPIC_LIST = "\n".join(f"  {name:16}{topic.title}" for name, topic in TOPICS.items())
-_DEFAULT_SIZES = ", ".join(f"{kind.min_size} for {name}" for name, kind in REUSABLES.items())
+_TOPIC_LIST = "\n".join(f"  {name:17}{topic.title}" for name, topic in TOPICS.items())
+_DEFAULT_SIZES = ", ".join(f"{size} for {name}" for name, size in KINDS.items())
 
 
 @click.command(epilog=f"\b\nTopics:\n{_TOPIC_LIST}")
@@ -42,7 +42,7 @@ def stats(corpus: Corpus, topic: str | None, where: SongFilter, output_format: s
 @click.command()
 @click.option(
     "--kind",
-    type=click.Choice(REUSABLES),
+    type=click.Choice(KINDS),
     default="patterns",
     show_default=True,
     help="What to list.",
@@ -52,8 +52,8 @@ def stats(corpus: Corpus, topic: str | None, where: SongFilter, output_format: s
     "--min-size",
     type=click.IntRange(min=0),
     metavar="N",
-    help="The fewest notes in a pattern or groove, pitches in a bag, onsets in a rhythm, or roots "
-    f"in a progression.  [default: {_DEFAULT_SIZES}]",
+    help="The fewest notes in a pattern or groove, pitches in a bag, onsets in a rhythm, roots "
+    f"in a bass progression, or chords in a loop.  [default: {_DEFAULT_SIZES}]",
 )
 @click.option(
     "--by",
@@ -83,7 +83,7 @@ def patterns(
     where: SongFilter,
     output_format: str,
 ) -> None:
-    """List the most reused patterns, grooves, bags, rhythms or bass progressions.
+    """List the most reused patterns, grooves, bags, rhythms, bass progressions or chord loops.
 
     The counts cover only the chosen songs and role. `corpus search` finds a pattern's occurrences.
     """

@@ -8,6 +8,7 @@ from .analysis.layout import Layout as Layout
 from .analysis.occurrences import Occurrence as Occurrence
 from .analysis.occurrences import Occurrences as Occurrences
 from .analysis.search.model import Hit as Hit
+from .analysis.search.model import Hits as Hits
 from .analysis.verify import Fault as Fault
 from .analysis.verify import Verification as Verification
 from .api import Corpus as Corpus

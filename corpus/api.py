@@ -13,12 +13,13 @@ from corpus.progress import SILENT, Progress
 if TYPE_CHECKING:
     from corpus.analysis.grid import Grid
     from corpus.analysis.occurrences import Occurrences
-    from corpus.analysis.search.model import Hit
+    from corpus.analysis.search.model import Hit, Hits
     from corpus.analysis.verify import Verification
     from corpus.arrays import Ids
     from corpus.evaluation.model import Evaluation
     from corpus.export.runner import Exported
     from corpus.export.settings import ExportSettings
+    from corpus.harmony.model import Analysis
     from corpus.index.splits import Shares
     from corpus.ingest.discover import Files
     from corpus.ingest.listing import MatchReport
@@ -280,6 +281,12 @@ class Corpus:
 
         return load_grid(self.database, self.find(song))
 
+    def analysis(self, song: int | str) -> Analysis:
+        """A song's chords, keys and sections, as `analyze` gives a file's. The index finds them."""
+        from corpus.analysis.lead_sheet import load_analysis
+
+        return load_analysis(self.database, self.find(song))
+
     def source(self, song: int | str) -> bytes:
         """A song's MIDI file, as it was ingested."""
         from corpus.store.blobs import stream_sources
@@ -310,7 +317,7 @@ class Corpus:
         by: str = "families",
         limit: int = 20,
     ) -> Rows:
-        """The most reused patterns, grooves, bags, rhythms or progressions."""
+        """The most reused patterns, grooves, bags, rhythms, bass progressions or chords."""
         from corpus.analysis.patterns import most_reused
         from corpus.store.filters import SongFilter
 
@@ -347,9 +354,10 @@ class Corpus:
         where: Where = None,
         limit: int = 10,
         all_versions: bool = False,
-    ) -> list[Hit]:
+    ) -> Hits:
         """Find a pattern, typed `notes`, or the notes of a file or stored song, in any key.
 
+        The `pattern` may also be chords, such as "I V vi IV", "C G Am F" or "twelve-bar blues".
         `measures` (the first and the last), `channel` and `role` choose among the notes of a file
         or song. Each family has one hit, unless `all_versions` is set. See docs/search.md.
         """

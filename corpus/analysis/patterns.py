@@ -1,4 +1,4 @@
-"""The most reused patterns, grooves, bags, rhythms and bass progressions."""
+"""The most reused patterns, grooves, bags, rhythms, bass progressions and chord loops."""
 
 from collections.abc import Generator
 from typing import NamedTuple
@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from sqlalchemy import Connection, Table, func, select
 
+from corpus.analysis.loops import commonest_loops
 from corpus.arrays import Longs
-from corpus.errors import choice
+from corpus.errors import CorpusError, choice
 from corpus.index import postings as p
 from corpus.index.reuse import FAMILY
 from corpus.index.runner import read_current
@@ -34,6 +35,8 @@ REUSABLES = {
     "rhythms": Reusable(p.RHYTHMS, schema.rhythm_reuse, ROLES[1:], 4),
     "progressions": Reusable(p.PROGRESSIONS, schema.progression_reuse, ("bass",), 3),
 }
+# Each kind's `min_size`. Chords belong to no channel, and are not counted by postings.
+KINDS = {name: kind.min_size for name, kind in REUSABLES.items()} | {"chords": 3}
 _COUNTS = ("family_count", "song_count", "cell_count", "first_song_id")
 _RANKINGS = {
     "families": ("family_count", "song_count", "cell_count"),
@@ -58,13 +61,20 @@ def most_reused(
     limit: int = 20,
 ) -> Rows:
     """Those in two cells or more. The counts cover the filter's songs and the role alone."""
-    chosen, ranking = (
-        REUSABLES[choice("kind", kind, REUSABLES)],
+    usual_size, ranking = (
+        KINDS[choice("kind", kind, KINDS)],
         _RANKINGS[choice("order", by, _RANKINGS)],
     )
+    min_size = min(usual_size if min_size is None else min_size, p.LARGEST_SIZE)
+    if kind == "chords":
+        if role:
+            raise CorpusError("chords come from all channels together, so leave out the role")
+        with read_current(database) as connection:
+            chosen_songs = chosen_families(connection, song_filter)
+            return commonest_loops(connection, chosen_songs, min_size, by == "songs", limit)
+    chosen = REUSABLES[kind]
     roles = (choice(f"role for {kind}", role, chosen.roles),) if role else chosen.roles
     mask = sum(1 << ROLES.index(name) for name in roles)
-    min_size = min(chosen.min_size if min_size is None else min_size, p.LARGEST_SIZE)
     best = np.empty(0, _ENTRY)
     with read_current(database) as connection:
         families = chosen_families(connection, song_filter) if song_filter or role else None

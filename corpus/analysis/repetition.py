@@ -8,7 +8,7 @@ from math import prod
 from typing import Any
 
 import numpy as np
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, Table, func, select
 
 from corpus.arrays import Longs
 from corpus.index.runner import read_current
@@ -29,12 +29,18 @@ _SIZES = t.CELLS.row(t.ALL)
 
 def add_up(connection: Connection, song_filter: SongFilter, *tallies: t.Tally) -> list[Longs]:
     """Each tally's sum over the filter's songs. The index must be current."""
-    columns = [song_tallies.c[name] for tally in tallies for name in tally.columns]
-    query = select(*map(func.sum, columns))
-    if song_filter:
-        query = query.where(song_tallies.c.song_id == songs.c.id, song_filter.condition())
-    sums = (total or 0 for total in connection.execute(query).one())
+    names = [name for tally in tallies for name in tally.columns]
+    sums = iter(sum_columns(connection, song_filter, song_tallies, names))
     return [np.fromiter(sums, np.int64, prod(shape)).reshape(shape) for _, shape in tallies]
+
+
+def sum_columns(
+    connection: Connection, song_filter: SongFilter, table: Table, names: list[str]
+) -> list[int]:
+    query = select(*(func.sum(table.c[name]) for name in names))
+    if song_filter:
+        query = query.where(table.c.song_id == songs.c.id, song_filter.condition())
+    return [total or 0 for total in connection.execute(query).one()]
 
 
 def share(part: float, whole: float) -> float | None:

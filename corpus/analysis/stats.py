@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from corpus.analysis import census, gains, repetition
+from corpus.analysis import census, cuts, gains, harmony_stats, repetition
 from corpus.analysis.patterns import most_reused
 from corpus.errors import choice
 from corpus.store.database import Database
@@ -36,6 +36,18 @@ TOPICS = {
     "bags": _reuse("bags", "The most reused bags"),
     "rhythms": _reuse("rhythms", "The most reused rhythms"),
     "progressions": _reuse("progressions", "The most reused four-measure bass progressions"),
+    "chords": Topic("The commonest chords in major and minor keys", harmony_stats.chords),
+    "transitions": Topic("The commonest changes of chord", harmony_stats.transitions),
+    "loops": _reuse("chords", "The most reused chord progressions"),
+    "modulations": Topic("Changes of key, by interval and place", harmony_stats.modulations),
+    "forms": Topic("The commonest orders of sections", harmony_stats.forms),
+    "sections": Topic("How long sections are, and how much they repeat", harmony_stats.sections),
+    "harmonic-rhythm": Topic(
+        "How long chords last; `cuts` tells what barlines cost", harmony_stats.harmonic_rhythm
+    ),
+    "cuts": Topic(
+        "Reuse if cells were cut at chord changes, in a sample", cuts.cuts, "pattern_share"
+    ),
     "references": Topic("The encoding's references, by kind", repetition.references),
     "gains": Topic("The ids that each kind of reference saves, in a sample", gains.gains),
     "files": Topic("Files by status, with their rejections and repairs", census.files),

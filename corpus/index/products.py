@@ -44,6 +44,14 @@ PRODUCTS = [
         "corpus.index.harmony:rows",
         reads_source=True,
     ),
+    Product(
+        "forms",
+        1,
+        (schema.song_forms,),
+        "corpus.index.forms:rows",
+        reads_source=True,
+        made_from=("harmony",),
+    ),
     Product("links", 1, (schema.song_links,), made_from=("shingles",)),
     # Songs keep their families and splits until they are grouped again.
     Product("families", 1, made_from=("links",), reset=request_grouping),

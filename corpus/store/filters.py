@@ -8,10 +8,11 @@ from dataclasses import dataclass
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Double, and_, func, literal, or_, select
+from sqlalchemy import ColumnElement, Connection, Double, Select, and_, func, literal, or_, select
 
 from corpus.errors import CorpusError
-from corpus.store.schema import SPLITS, labels, songs
+from corpus.harmony.model import OCTAVE, SECTION_NAMES
+from corpus.store.schema import SPLITS, keys, labels, sections, song_forms, songs
 from corpus.store.text import storable
 
 PRESETS = {"pop": ("not solo_piano", "not classical_style", "grid_fit>=0.5")}
@@ -20,7 +21,34 @@ FIELDS: dict[str, ColumnElement[Any]] = {
     for column in songs.c
     if column.name not in ("live", "tokenizer_version", "tokenizer_settings")
 }
-_TESTABLE = FIELDS | {"label": labels.c.label}
+_earlier = keys.alias("earlier")
+# Each change of key, by the shorter way. A tritone goes up.
+MODULATIONS = select(
+    keys,
+    ((keys.c.tonic - _earlier.c.tonic + OCTAVE + 5) % OCTAVE - 5).label("semitones"),
+    _earlier.c.mode.label("earlier_mode"),
+).where(
+    keys.c.measure > 0,
+    _earlier.c.song_id == keys.c.song_id,
+    _earlier.c.measure + _earlier.c.length == keys.c.measure,
+)
+_KEY_CHANGES = select(func.count()).where(keys.c.song_id == songs.c.id, keys.c.measure > 0)
+# A song may have several of these values, and passes if any does.
+_RELATED: dict[str, Select[*tuple[Any, ...]]] = {
+    "label": select(labels.c.label).where(labels.c.song_id == songs.c.id),
+    "section": select(sections.c.name).where(sections.c.song_id == songs.c.id),
+    "form": select(song_forms.c.form).where(song_forms.c.song_id == songs.c.id),
+    "modulates_by": MODULATIONS.with_only_columns(MODULATIONS.selected_columns.semitones).where(
+        keys.c.song_id == songs.c.id
+    ),
+}
+_TESTABLE: dict[str, ColumnElement[Any]] = {
+    **FIELDS,
+    **{name: query.selected_columns[0] for name, query in _RELATED.items()},
+    "modulates": _KEY_CHANGES.correlate(songs).scalar_subquery() > 0,
+    "key_changes": _KEY_CHANGES.correlate(songs).scalar_subquery(),
+}
+_CHOICES = {"split": SPLITS, "section": SECTION_NAMES}
 
 _ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _CONDITION = re.compile(r"(not\s+)?(\w+)\s*(?:(!=|!~|<=|>=|==?|[<>~])\s*(.+))?", re.DOTALL)
@@ -104,12 +132,12 @@ def _compile(text: str) -> ColumnElement[bool]:
     alternatives = [_unquoted(value) for value in _separate(values or "true", "|")]
     if not alternatives:
         raise _mistake(text, "the value is missing")
-    if name == "split" and not {value.lower() for value in alternatives} <= set(SPLITS):
-        raise _mistake(text, f"the splits are {', '.join(SPLITS)}")
+    if name in _CHOICES and not {value.lower() for value in alternatives} <= set(_CHOICES[name]):
+        raise _mistake(text, f"the {name}s are {', '.join(_CHOICES[name])}")
     symbol = symbol or "="
     test = or_(*(_compare(text, field, symbol.lstrip("!"), value) for value in alternatives))
-    if name == "label":
-        test = select(labels).where(labels.c.song_id == songs.c.id, test).exists()
+    if name in _RELATED:
+        test = _RELATED[name].where(test).correlate(songs).exists()
     # A song without the value fails a test, and so passes its negation.
     return test.is_not(True) if bool(negated) != symbol.startswith("!") else test
 

@@ -27,7 +27,7 @@ from sqlalchemy import (
 from sqlalchemy.schema import CreateView
 
 from corpus.score.model import DRUMS, STEPS_PER_QUARTER
-from corpus.store import tallies
+from corpus.store import forms, tallies
 from corpus.store.bitfields import BitFields
 from corpus.store.chords import chord_rows
 from corpus.store.shorthand import spelt_out
@@ -243,6 +243,15 @@ song_chords = Table(
     Column("key", Text),  # the longest, which `songs` is given too
     required("chords", LargeBinary),
     required("starts", LargeBinary),
+)
+
+song_forms = Table(
+    "song_forms",
+    metadata,
+    key("song_id"),
+    Column("form", Text),
+    required("loops", LargeBinary),  # see `index.loops`
+    *(required(name, Integer) for name in forms.COLUMNS),
 )
 
 

@@ -21,6 +21,7 @@ def upgrade() -> None:
     _count_merged_notes()
     _add_harmony()
     _add_view_of_chords()
+    _add_forms()
     _keep_official_splits()
     _name_the_grids()
 
@@ -138,6 +139,22 @@ def _add_harmony() -> None:
             *(sa.Column(name, kind, nullable=name == "name") for name, kind in columns.items()),
             sqlite_with_rowid=False,
         )
+
+
+def _add_forms() -> None:
+    names = ("intro", "verse", "pre_chorus", "chorus", "bridge", "solo", "interlude", "outro")
+    lengths = ("under_half", "half", "half_to_1", "1", "1_to_2", "2", "over_2")
+    counts = (
+        *product([*names, "unnamed"], ["count", "returns", "measures", "cells", "repeats"]),
+        *product(["chords"], lengths, ["on_barline", "in_measure"]),
+    )
+    op.create_table(
+        "song_forms",
+        sa.Column("song_id", sa.Integer, primary_key=True, autoincrement=False),
+        sa.Column("form", sa.Text),
+        sa.Column("loops", sa.LargeBinary, nullable=False),
+        *(sa.Column("_".join(parts), sa.Integer, nullable=False) for parts in counts),
+    )
 
 
 def _add_view_of_chords() -> None:

@@ -20,13 +20,14 @@ MARKS = {
     "contours": "UPDATE song_contours SET contours = substr(contours, 1, 1)",
     "shingles": "UPDATE song_shingles SET shingles = substr(shingles, 1, 4)",
     "harmony": "UPDATE keys SET tonic = 99",
+    "forms": "UPDATE song_forms SET form = 'Z'",
     "links": "UPDATE song_links SET links = (SELECT contours FROM song_contours LIMIT 1)",
 }
 SHOWN_BY = {
     "reuse": [f"SELECT * FROM {view}" for view in (*VIEWS.values(), "rhythms")],
     **{
         name: [f"SELECT * FROM song_{name}"]
-        for name in ("tallies", "contours", "shingles", "links")
+        for name in ("tallies", "contours", "shingles", "forms", "links")
     },
     "harmony": [f"SELECT * FROM {table}" for table in ("chords", "keys", "sections")],
     "families": ["SELECT id, family_id, split FROM songs"],
@@ -91,7 +92,7 @@ def test_a_higher_version_rebuilds_that_product_and_no_other(tunes, database, re
         execute(tunes, mark)
     expected = made(tunes)
     assert all(expected[name] != right[name] for name in MARKS)
-    for name in ("shingles", "reuse", "tallies", "contours", "harmony"):
+    for name in ("shingles", "reuse", "tallies", "contours", "forms", "harmony"):
         release(bump=name)
         assert "run `corpus index`" in run(database, "stats").stderr
         assert tunes.index(jobs=1)[f"songs given new {name}"] == 5

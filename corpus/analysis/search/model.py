@@ -10,9 +10,10 @@ class Place(NamedTuple):
 
     match: float  # 1 for an exact one
     semitones: int | None  # from the query up to the song; a pattern has no key
-    channel: int
-    role: str
+    channel: int | None  # chords are in no one channel
+    role: str | None
     spans: list[Span]  # the best first
+    chords: str | None = None  # a progression's, as the song has them at its best place
 
 
 class Hit(NamedTuple):
@@ -26,7 +27,15 @@ class Hit(NamedTuple):
     split: str
     match: float
     semitones: int | None
-    channel: int
-    role: str
+    channel: int | None
+    role: str | None
     spans: list[Span]
+    chords: str | None
     versions: int
+
+
+class Hits(list[Hit]):
+    """After a search for chords, the counts cover all songs that have them, listed or not."""
+
+    song_count: int | None = None
+    family_count: int | None = None

@@ -1,5 +1,6 @@
-"""From a user's query to hits. A search for a pattern's id does without Numba."""
+"""From a user's query to hits. A search for chords or a pattern's id does without Numba."""
 
+import re
 from collections.abc import Sequence
 from itertools import groupby
 from pathlib import Path
@@ -8,7 +9,8 @@ from typing import NamedTuple
 from sqlalchemy import select
 
 from corpus.analysis.patterns import chosen_families
-from corpus.analysis.search.model import Hit, Place, Span
+from corpus.analysis.search.model import Hit, Hits, Place, Span
+from corpus.analysis.search.progressions import find_progression
 from corpus.analysis.search.scope import Scope
 from corpus.analysis.search.typed import typed_tune
 from corpus.errors import CorpusError
@@ -23,6 +25,8 @@ from corpus.store.songs import find_song
 
 # A query with notes in more measures than this is a whole piece, and not a passage.
 _LONGEST_PASSAGE = 16
+# An id, a bass progression, or text that begins with a word such as s_0.
+_PATTERN = re.compile(r"[\d\s]*|\s*[a-z]+_[-+\d.]+(\s.*)?", re.DOTALL)
 
 
 class Query(NamedTuple):
@@ -43,15 +47,21 @@ class Query(NamedTuple):
 
 def search(
     database: Database, query: Query, song_filter: SongFilter, limit: int, all_versions: bool
-) -> list[Hit]:
+) -> Hits:
     if sum(part is not None for part in query[:4]) != 1:
         raise CorpusError(
-            "search for one thing: a MIDI file, a pattern's id or text, a --song or --notes"
+            "search for one thing: a MIDI file, chords, a pattern's id or text, a --song or --notes"
         )
     if query.chooses_notes and query.midi is None and query.song is None:
         raise CorpusError("measures, channel and role choose notes from a MIDI file or a --song")
     with read_current(database) as connection:
         scope = Scope(chosen_families(connection, song_filter), limit, all_versions)
+    if isinstance(query.pattern, str) and not _PATTERN.fullmatch(query.pattern):
+        places, song_ids = find_progression(database, query.pattern, scope)
+        hits = _as_hits(database, places, scope)
+        hits.song_count = len(song_ids)
+        hits.family_count = len(set(scope.families[song_ids].tolist()))
+        return hits
     if query.pattern is None:
         places = _search_notes(database, query, scope)
     else:
@@ -107,16 +117,16 @@ def _search_notes(database: Database, query: Query, scope: Scope) -> list[tuple[
     return find_similar(database, score, scope)
 
 
-def _as_hits(database: Database, places: Sequence[tuple[int, Place]], scope: Scope) -> list[Hit]:
+def _as_hits(database: Database, places: Sequence[tuple[int, Place]], scope: Scope) -> Hits:
     query = select(*songs.c["id", "artist", "title", "path", "family_id", "split"])
     with database.read() as connection:
         rows = rows_where_in(connection, query, songs.c.id, [id_ for id_, _ in places])
         described = {row.id: row for row in rows}
-    return [
+    return Hits(
         Hit._make([*described[id_], *place, scope.versions(id_)])
         for id_, place in places
         if id_ in described and id_ < len(scope.families)  # it may have left or come meanwhile
-    ]
+    )
 
 
 def _read_notes(database: Database, query: Query) -> Score:
