@@ -43,7 +43,7 @@ def sum_columns(
     return [total or 0 for total in connection.execute(query).one()]
 
 
-def share(part: float, whole: float) -> float | None:
+def share(part: float | np.integer, whole: float | np.integer) -> float | None:
     return round(float(part / whole), 6) if whole else None
 
 

@@ -40,9 +40,9 @@ CADENCE = "C F G7 C "
 LIFTED = CADENCE * 4 + "C Am Dm G " * 4 + "D Bm Em A " * 3 + "D G A7 D"
 FILES = {
     "axis.mid": song("C G Am F " * 3 + CADENCE),
-    "quick.mid": song("Am F C G " * 6 + CADENCE, up=3, beats=2),
+    "quick.mid": song(CADENCE + "G Am F C " * 5 + CADENCE, up=3, beats=2),
     "sevenths.mid": song("C G/B Am7 F C C7 F G7 C C"),
-    "blues.mid": song("C7 F7 C7 C7 F7 F7 C7 C7 G7 F7 C7 G7 " * 2, up=9),
+    "blues.mid": song("C F C C F F C C G7 F C G7 " * 2, up=9),
     "no blues.mid": song("C F C G F C " * 2),
     "spanish.mid": song("Am G F E " * 4 + "Am"),
     "lifted.mid": song(LIFTED, markers=[("Verse", 0), ("Chorus", 16), ("Chorus", 32)]),
@@ -96,7 +96,7 @@ def test_search_finds_the_songs_with_a_progression(stored, text, expected):
 
 def test_a_hit_tells_where_and_in_which_key(location, stored):
     (hit,) = stored.search("C G Am F", where="path~quick")
-    assert (hit.semitones, hit.chords, hit.spans[:2]) == (3, "Eb Bb Cm Ab", [(1, 2), (3, 4)])
+    assert (hit.semitones, hit.chords, hit.spans[:2]) == (3, "Eb Bb Cm Ab", [(1, 3), (3, 5)])
     assert stored.search("blues")[0].spans == [(0, 10), (12, 22)]
     result = run(location, "search", "I V vi IV", "--limit", 1, "--format", "json")
     assert [row["chords"] for row in json.loads(result.stdout)] == ["Eb Bb Cm Ab"]
@@ -144,8 +144,8 @@ def test_chords_are_spelt_for_the_key(chord, key, name):
 
 def test_the_rotations_of_a_loop_count_once(stored):
     rows = {row["ir"]: row for row in stored.patterns(kind="chords")}
-    assert set(rows) == {"I V vi IV", "I IV V", "I vi ii V", "i bVII bVI V"}
-    assert (rows["I V vi IV"]["song_count"], rows["I V vi IV"]["round_count"]) == (2, 9)
+    assert set(rows) == {"I V vi IV", "I IV V", "I vi ii V", "I IV I V IV", "i bVII bVI V"}
+    assert (rows["I V vi IV"]["song_count"], rows["I V vi IV"]["round_count"]) == (2, 8)
     assert [row["ir"] for row in stored.patterns("key~minor", kind="chords")] == ["i bVII bVI V"]
     assert list(stored.patterns("id=0", kind="chords")) == []
 
@@ -161,7 +161,7 @@ def test_search_finds_all_songs_that_a_listed_loop_counts(indexed):
 
 
 @pytest.mark.parametrize(
-    "where", ["modulates", "key_changes=1", "modulates_by=1|2", "form=ABC, modulates"]
+    "where", ["modulates", "key_changes=1", "modulates_by=1|2", "form=ABB, modulates"]
 )
 def test_filters_choose_the_song_that_modulates(stored, where):
     assert names(row["path"] for row in stored.songs(where)) == ["lifted"]
@@ -186,7 +186,7 @@ def test_statistics_of_one_song(stored):
         ("place", "60% to 70%"),
         ("section", "chorus"),
     ]
-    assert figures("transitions")[0][:4] == ("major", "V", "I", 12)
+    assert figures("transitions")[0][:4] == ("major", "V", "I", 11)
     assert ("major", "V7", 5) in [row[:3] for row in figures("chords")]
     assert [row[:2] for row in figures("harmonic-rhythm") if row[1]] == [("1", 40), ("2", 4)]
     assert [row[:4] for row in figures("sections") if row[1]] == [
