@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Collection, Mapping
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -56,6 +57,8 @@ def prompt(
     if add and task:
         raise CorpusError("only a continuation needs room for channels; an answer names its own")
     given = given_roles(task, settings.get("given") if given is None else given)
+    if given and settings and not set(given) <= set(settings["given"]):
+        raise CorpusError(f"that export was made with --given {','.join(settings['given'])}")
     if expression is None:
         expression = bool(settings.get("expression"))
     size = v.EXPRESSION_SIZE if expression else v.TASK_SIZE if task else v.ONSET_SIZE
@@ -72,8 +75,8 @@ def prompt(
         counts[0]["given_ids"] / counts[0]["ids"] if counts else _USUAL_SHARES.get(task or "", 0),
     )
     source, song = hear(midi_bytes(midi), roles or {}, expression, keep_grid)
-    if measures is not None and measures < 1:
-        raise CorpusError("a prompt has at least one measure")
+    if measures is not None and (not isinstance(measures, Integral) or measures < 1):
+        raise CorpusError("a prompt has at least one measure, and only whole ones")
     count = min(measures or MAX_MEASURES, len(song.measures))
     source = source.until(count, song.barlines()[count])
     first: Prompt

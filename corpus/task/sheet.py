@@ -55,7 +55,8 @@ class Sheet(NamedTuple):
         starts = cells[rows].searchsorted(np.arange(len(self.measures) * width + 1))
         roles, programs, *levels = _columns(self.channels)
         _, channels, steps, pitches, *touch, _ = (column[rows] for column in _columns(self.notes))
-        header = self.tempo, roles, programs, *_columns(self.measures)
+        numerators, denominators, lengths = _columns(self.measures)
+        header = self.tempo, roles, programs, numerators, denominators, lengths
         score = Score(*header, starts.astype(np.int32), steps, pitches)
         if not expression:
             return Music(score)

@@ -283,6 +283,7 @@ def test_a_channel_of_the_gap_alone_is_not_betrayed():
     ("options", "cause"),
     [
         ({"measures": 0}, "at least one measure"),
+        ({"measures": 2.5}, "only whole ones"),
         ({"context": 10}, "no room in a context of 10"),
         ({"task": "infill"}, "needs a gap"),
         ({"gap": (12, 20)}, "within 0 to 16"),

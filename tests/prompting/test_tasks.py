@@ -89,6 +89,8 @@ def test_other_roles_can_be_given_and_rows_can_be_read(songs, tmp_path):
     assert run(str(songs.database), "export", "-o", tmp_path, *options).exit_code == 0
     rows = [json.loads(line) for line in next(tmp_path.glob("train/*")).read_text().splitlines()]
     assert len(rows) == 4
+    with pytest.raises(CorpusError, match="made with --given drums,bass"):
+        corpus.prompt(write_midi(play(*band())), tokenizer=tmp_path, given="melody")
     for row in rows:
         given, answer = row["tokens"].split(" end answer ")
         roles = [[word for word in part.split() if "role" in word] for part in (given, answer)]
