@@ -114,7 +114,7 @@ def _gather(slots: Ints, chromas: Ints) -> None:
 
 def profile_around(chromas: Ints | Longs, reach: int) -> Longs:
     """For each frame, the sum of those within reach, with its strongest pitch class at ONE."""
-    sums = np.concatenate([np.zeros_like(chromas[:1]), chromas]).cumsum(axis=0, dtype=np.int64)
+    sums = np.cumulative_sum(chromas, axis=0, dtype=np.int64, include_initial=True)
     frames = np.arange(len(chromas))
     near = sums[(frames + reach + 1).clip(max=len(chromas))] - sums[(frames - reach).clip(0)]
     profiles: Longs = ONE * near // near.max(axis=-1, keepdims=True).clip(1)

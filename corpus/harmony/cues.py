@@ -104,7 +104,8 @@ def likenesses(views: Singles) -> Ints:
     shared = views @ views.transpose(0, 2, 1)
     own = shared.diagonal(axis1=1, axis2=2)
     ratios = (2 * shared + 1) / (own[:, :, None] + own[:, None, :] + 1)
-    return (ONE * ratios).astype(np.int32)
+    alike: Ints = (ONE * ratios).astype(np.int32)
+    return alike
 
 
 def form_inputs(levels: Longs, alike: Ints) -> Singles:

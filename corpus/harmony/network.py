@@ -52,7 +52,8 @@ class Network(NamedTuple):
         sums *= np.float32(1 / ONE)
         np.rint(sums, out=sums)
         sums += self.last.biases
-        return sums.astype(np.int32).reshape(count, views, -1)
+        outputs: Ints = sums.astype(np.int32).reshape(count, views, -1)
+        return outputs
 
 
 @lean_kernel

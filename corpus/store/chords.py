@@ -54,10 +54,9 @@ class _Below(FunctionElement[Any]):
 _SPELLINGS = {
     (_Byte, "sqlite"): "coalesce(unicode(substr({}, {} + 1, 1)), 0)",
     (_Byte, "postgresql"): "get_byte({}, {})",
-    (
-        _Below,
-        "sqlite",
-    ): "json_each('[' || substr(replace(hex(zeroblob({})), '00', ',0'), 2) || ']')",
+    (_Below, "sqlite"): (
+        "json_each('[' || substr(replace(hex(zeroblob({})), '00', ',0'), 2) || ']')"
+    ),
     (_Below, "postgresql"): "generate_series(0, {} - 1)",
 }
 
@@ -78,7 +77,8 @@ def chord_rows(packed: Table) -> Select[*tuple[Any, ...]]:
 
     def steps(first: int) -> ColumnElement[int]:
         parts = [_Byte(packed.c.starts, offset + (first + n)) * 128**n for n in range(WIDTH)]
-        return sum(parts[1:], parts[0])
+        total: ColumnElement[int] = sum(parts[1:], parts[0])
+        return total
 
     degree = (root + 2 * OCTAVE - key) % OCTAVE
     numerals = {
