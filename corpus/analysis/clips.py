@@ -11,13 +11,13 @@ from corpus.analysis.tokens import token_ids
 from corpus.errors import CorpusError
 from corpus.midi.model import DEFAULT_PAN, DEFAULT_VOLUME
 from corpus.midi.timing import to_seconds
+from corpus.score.excerpt import excerpt
 from corpus.score.model import BASS, ROLES, STEPS_PER_WHOLE, Expression, Score
 from corpus.score.perform import TICKS_PER_STEP, perform
 from corpus.store.database import Database
 from corpus.store.schema import cells, channels
 from corpus.tokenizer.decoder import decode
 
-_NOTE_NAMES = ("C", "D♭", "D", "E♭", "E", "F", "F♯", "G", "A♭", "A", "B♭", "B")
 _LOW_C, _BASS_PROGRAM, _BRISK_TEMPO = 48, 32, 200
 
 
@@ -37,22 +37,12 @@ def cell_clips(
             place = connection.execute(query.where(*has_it).order_by(cells.c.measure)).first()
         if place is None:
             raise CorpusError("the songs have just changed; try again")
-        yield _one_cell(score_of(song_id), *place)
+        yield excerpt(score_of(song_id), place.measure, place.measure + 1, [place.channel])[0]
 
 
-def _one_cell(score: Score, measure: int, channel: int) -> Score:
-    onsets, measures = score.cell(measure, channel), [measure]
-    return Score(
-        score.tempo,
-        score.roles[[channel]],
-        score.programs[[channel]],
-        score.numerators[measures],
-        score.denominators[measures],
-        score.measure_steps[measures],
-        np.array([0, onsets.stop - onsets.start], np.int32),
-        score.steps[onsets].copy(),
-        score.pitches[onsets].copy(),
-    )
+def passage_clip(database: Database, song_id: int, measures: range, channel: int) -> Score:
+    score = decode(token_ids(database, song_id))
+    return excerpt(score, measures.start, measures.stop, [channel])[0]
 
 
 def progression_clip(ir: str) -> Score:
@@ -62,10 +52,6 @@ def progression_clip(ir: str) -> Score:
     meters = [4] * count, [4] * count, [STEPS_PER_WHOLE] * count
     columns = [BASS], [_BASS_PROGRAM], *meters, range(count + 1), [0] * count, pitches
     return Score(_BRISK_TEMPO, *(np.array(column, np.int32) for column in columns))
-
-
-def note_name(pitch: int) -> str:
-    return _NOTE_NAMES[pitch % 12]
 
 
 def playable(score: Score, expression: Expression | None = None) -> dict[str, Any]:

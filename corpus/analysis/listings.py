@@ -7,7 +7,7 @@ from sqlalchemy import ColumnElement, Row, func, or_, select
 from corpus.index.families import GROUPING
 from corpus.store.database import Database
 from corpus.store.filters import SongFilter
-from corpus.store.schema import REJECTED, REPAIRED, files, songs
+from corpus.store.schema import REJECTED, REPAIRED, files, paths, songs
 from corpus.store.songs import list_songs
 from corpus.store.text import storable
 
@@ -49,12 +49,18 @@ def page_of_files(database: Database, status: str, reason: str, offset: int) -> 
     query = select(files, func.count().over().label("total")).where(*chosen).order_by(files.c.path)
     with database.read() as connection:
         rows = list(connection.execute(query.limit(PAGE_SIZE).offset(offset)))
-    return Page(rows, rows[0].total if rows else 0)
+        count = select(func.count()).select_from(files).where(*chosen)
+        return Page(rows, rows[0].total if rows else connection.scalar(count) or 0)
 
 
 def song_row(database: Database, song_id: int) -> Row[*tuple[Any, ...]] | None:
     with database.read() as connection:
         return connection.execute(select(songs).where(songs.c.id == song_id, songs.c.live)).first()
+
+
+def has_files(database: Database) -> bool:
+    with database.read() as connection:
+        return connection.scalar(select(paths.c.id).limit(1)) is not None
 
 
 def families_are_current(database: Database) -> bool:

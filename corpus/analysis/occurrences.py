@@ -10,7 +10,7 @@ import numpy as np
 from sqlalchemy import Column, Connection, select
 
 from corpus.analysis.patterns import chosen_families
-from corpus.errors import CorpusError
+from corpus.errors import CorpusError, choice
 from corpus.index import postings as p
 from corpus.index.runner import read_current
 from corpus.score.model import BASS, ROLES
@@ -51,6 +51,7 @@ def occurrences(
     pattern: int | str,
     song_filter: SongFilter,
     *,
+    role: str | None = None,
     limit: int | None = 20,
     offset: int = 0,
     one_per_family: bool = False,
@@ -58,6 +59,7 @@ def occurrences(
     """Find a pattern or a bag, given as an id or as IR text, in any key.
 
     Text such as "0 7 9 5" is a bass progression, which occurs in the measure where it starts.
+    It too has an id. With a `role`, other channels are neither listed nor counted.
     `limit` and `offset` count songs, in the order of their ids.
     """
     text = str(pattern).strip()
@@ -66,24 +68,28 @@ def occurrences(
         key = _progression_id(map(int, text.split()))
     else:
         key = _checked_id(text) if is_id else _id_of(text)
+    kinds = _PROGRESSIONS if is_progression else _PATTERNS_AND_BAGS + _PROGRESSIONS
+    roles = [ROLES.index(each) for each in ([choice("role", role, ROLES)] if role else ROLES)]
     with read_current(database) as connection:
-        for texts, counts, find in _PROGRESSIONS if is_progression else _PATTERNS_AND_BAGS:
+        for texts, counts, find in kinds:
             if ir := connection.scalar(select(texts.c.ir).where(texts.c[0] == key)):
                 blobs = connection.scalars(select(counts.c.postings).filter_by(id=key)).all()
                 families = chosen_families(connection, song_filter)
                 postings = p.of_known_songs(p.unpack(blobs, np.zeros(len(blobs), int)), families)
+                postings = postings[np.isin(p.roles_of(postings), roles)]
                 song_ids = np.unique(p.songs_of(postings))
                 oldest = np.sort(np.unique(families[song_ids], return_index=True)[1])
                 listed = (song_ids[oldest] if one_per_family else song_ids)[offset:][
                     :limit
                 ].tolist()
+                found = _named(connection, find(connection, key, listed), listed)
                 return Occurrences(
                     key,
                     ir,
                     cell_count=int(p.cells_of(postings).sum()),
                     song_count=len(song_ids),
                     family_count=len(oldest),
-                    found=_named(connection, find(connection, key, listed), listed),
+                    found=[each for each in found if role in (None, each.role)],
                 )
     if is_id:
         raise _unknown(text)
@@ -149,7 +155,7 @@ def _named(connection: Connection, rows: list[Any], song_ids: list[int]) -> list
     ]
 
 
-_PATTERNS_AND_BAGS = (
+_PATTERNS_AND_BAGS: tuple[Any, ...] = (
     (schema.patterns, schema.pattern_counts, partial(_cells_with, cells.c.pattern_id)),
     (schema.bags, schema.bag_counts, partial(_cells_with, cells.c.bag_id)),
 )

@@ -1,15 +1,19 @@
 """SVG elements and piano rolls, for the pictures of songs and of patterns."""
 
+from collections import defaultdict
+from collections.abc import Iterable
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 import numpy as np
 
+from corpus.analysis.layout import Place
 from corpus.printable import printable
 from corpus.score.model import DRUMS, STEPS_PER_QUARTER, Score
 
-INK, FAINT, RULE = "#1f2328", "#5f6368", "#d9d5ca"
+INK, FAINT, RULE, PAPER = "#1f2328", "#5f6368", "#d9d5ca", "#faf8f3"
 
 _INSET = 2
+_LETTER_WIDTH = 0.6  # of the font's size, in the widest usual font
 
 
 def canvas(width: int, description: str) -> Element:
@@ -23,6 +27,11 @@ def canvas(width: int, description: str) -> Element:
         "fill": INK,
     }
     return Element("svg", attributes)
+
+
+def finish(svg: Element, height: int) -> str:
+    svg.attrib |= {"height": str(height), "viewBox": f"0 0 {svg.get('width')} {height}"}
+    return tostring(svg, "unicode")
 
 
 def add(parent: Element, tag: str, **attributes: object) -> Element:
@@ -39,12 +48,24 @@ def shorten(text: str, length: int) -> str:
     return text if len(text) <= length else f"{text[: length - 1].rstrip()}…"
 
 
-def roll_strokes(score: Score, width: int, height: int) -> list[str]:
-    """Path data for each onset. A cell's strokes, joined, start from its top left corner.
+def text_width(text: str, size: float) -> float:
+    return len(text) * size * _LETTER_WIDTH
+
+
+def fitting(texts: Iterable[str], room: float, size: float) -> str:
+    """The first that fits, if any does."""
+    return next((text for text in texts if text_width(text, size) <= room), "")
+
+
+def roll_paths(score: Score, measures: range, width: int, height: int) -> dict[Place, str]:
+    """Path data for each cell's notes, from its top left corner.
 
     A channel keeps one scale of pitch throughout, so that its cells can be compared.
     """
-    measures, channels, steps, pitches = score.onsets()
+    shown = slice(
+        score.cell(measures[0], 0).start, score.cell(measures[-1], score.channel_count - 1).stop
+    )
+    bars, channels, steps, pitches = (column[shown] for column in score.onsets())
     levels = np.zeros(len(steps))
     for channel in np.unique(channels):
         chosen = channels == channel
@@ -52,8 +73,8 @@ def roll_strokes(score: Score, width: int, height: int) -> list[str]:
         own = np.unique(pitches[chosen], return_inverse=True)[1] if is_kit else pitches[chosen]
         middle = (own.max() + own.min()) / 2
         levels[chosen] = 0.5 - (own - middle) / max(np.ptp(own), 3 if is_kit else 12)
-    lengths = score.measure_steps[measures]
-    times = (measures.astype(np.int64) * score.channel_count + channels) << 20 | steps
+    lengths = score.measure_steps[bars]
+    times = (bars.astype(np.int64) * score.channel_count + channels) << 20 | steps
     following = np.append(times, 1 << 62)[times.searchsorted(times, "right")]
     scale = (width - 2 * _INSET) / lengths
     gap = 1 + width / 80
@@ -64,22 +85,24 @@ def roll_strokes(score: Score, width: int, height: int) -> list[str]:
     moves = xs - np.roll(xs + spans, 1) * goes_on, ys - np.roll(ys, 1) * goes_on, spans
     strokes = list(zip(*(each.tolist() for each in moves), strict=True))
     texts = {stroke: "m{:g} {:g}h{:g}".format(*stroke) for stroke in set(strokes)}
-    return [texts[stroke] for stroke in strokes]
+    paths = defaultdict(list)
+    for measure, channel, stroke in zip(bars.tolist(), channels.tolist(), strokes, strict=True):
+        paths[measure, channel].append(texts[stroke])
+    return {place: "".join(path) for place, path in paths.items()}
 
 
 def draw_clip(score: Score, description: str) -> str:
     """A large piano roll of a few measures of one channel, with a line on every quarter note."""
     width, height, margin = 280, 84, 10
     svg = canvas(width, description)
-    svg.set("viewBox", f"0 0 {width} {height}")
     measure_width = width // score.measure_count
-    strokes = roll_strokes(score, measure_width, height - 2 * margin)
+    rolls = roll_paths(score, range(score.measure_count), measure_width, height - 2 * margin)
     beats = notes = ""
     for measure, steps in enumerate(score.measure_steps.tolist()):
         left = measure * measure_width
-        notes += f"M{left} {margin}" + "".join(strokes[score.cell(measure, 0)])
+        notes += f"M{left} {margin}{rolls.get((measure, 0), '')}"
         for step in range(0, steps, STEPS_PER_QUARTER if score.measure_count == 1 else steps):
             beats += f"M{left + _INSET + (measure_width - 2 * _INSET) * step // steps} 0v{height}"
     add(svg, "path", d=beats, stroke=RULE)
     add(svg, "path", d=notes, stroke=INK, stroke_width=4.5)
-    return tostring(svg, "unicode")
+    return finish(svg, height)

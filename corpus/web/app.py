@@ -1,20 +1,26 @@
 """The Flask application: its guards, its error pages, and what its templates can call."""
 
+import io
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from itertools import groupby
-from urllib.parse import urlencode
+from typing import IO
 
-from flask import Flask, Response, render_template, request
-from werkzeug.exceptions import HTTPException, SecurityError
+from flask import Flask, Request, Response, render_template
+from werkzeug.exceptions import HTTPException, RequestEntityTooLarge, SecurityError
 
-from corpus.analysis.listings import PAGE_SIZE
+from corpus.analysis import names
+from corpus.analysis.listings import PAGE_SIZE, has_files
+from corpus.analysis.palette import STYLES
 from corpus.errors import CorpusError
+from corpus.limits import MAX_FILE_BYTES
 from corpus.store.database import DatabaseError, Location
 from corpus.store.migrate import open_database
-from corpus.web.memo import Memo
-from corpus.web.pages import Site, pages
+from corpus.web import corpus_pages, search_page, song_pages  # noqa: F401  (they add to `pages`)
+from corpus.web.memo import Memo, StillCounting
+from corpus.web.site import Site, amended, pages
 
+MAX_REQUEST_BYTES = MAX_FILE_BYTES + 2**16  # a file, and the form around it
 _HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
@@ -24,6 +30,13 @@ _HEADERS = {
     "Referrer-Policy": "no-referrer",
     "X-Content-Type-Options": "nosniff",
 }
+
+
+class _InMemory(Request):
+    """Werkzeug would keep a large upload in a temporary file."""
+
+    def _get_file_stream(self, *_: object, **__: object) -> IO[bytes]:
+        return io.BytesIO()
 
 
 @contextmanager
@@ -36,16 +49,30 @@ def open_app(
         closing(Memo(database)) as memo,
     ):
         app = Flask(__name__)
-        app.config["TRUSTED_HOSTS"] = hosts
+        app.request_class = _InMemory
+        app.config |= {"TRUSTED_HOSTS": hosts, "MAX_CONTENT_LENGTH": MAX_REQUEST_BYTES}
         app.extensions["corpus"] = Site(database, memo, broker_url)
         app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True}
-        app.jinja_env.filters |= {"number": _number, "percent": _percent, "runs": _runs}
-        app.jinja_env.globals |= {"amended": _amended, "PAGE_SIZE": PAGE_SIZE}
+        app.jinja_env.filters |= {
+            "number": _number,
+            "percent": _percent,
+            "runs": _runs,
+            "signs": names.with_signs,
+        }
+        app.jinja_env.globals |= {
+            "amended": amended,
+            "count": names.counted,
+            "is_empty": lambda: not has_files(database),
+            "words": names,
+            "PAGE_SIZE": PAGE_SIZE,
+            "STYLES": STYLES,
+        }
         app.register_blueprint(pages)
         app.after_request(_add_headers)
         app.register_error_handler(SecurityError, _refuse_host)
         app.register_error_handler(HTTPException, _explain)
         app.register_error_handler(CorpusError, _explain)
+        app.register_error_handler(StillCounting, _ask_to_wait)
         yield app
 
 
@@ -60,17 +87,17 @@ def _refuse_host(_: SecurityError) -> Response:
 
 
 def _explain(error: Exception) -> tuple[str, int]:
-    if isinstance(error, HTTPException):
-        message, status = error.description, error.code or 500
+    if isinstance(error, RequestEntityTooLarge):
+        message, status = f"That file is over the limit of {MAX_FILE_BYTES >> 20} MiB.", 413
+    elif isinstance(error, HTTPException):
+        message, status = str(error.description), error.code or 500
     else:
         message, status = str(error), 503 if isinstance(error, DatabaseError) else 400
     return render_template("error.html", message=message), status
 
 
-def _amended(**changes: object) -> str:
-    """This page's query with some arguments changed. Any other change goes back to page 1."""
-    arguments = {**request.args.to_dict(), "page": None, **changes}
-    return "?" + urlencode({name: value for name, value in arguments.items() if value})
+def _ask_to_wait(_: StillCounting) -> Response:
+    return Response(render_template("counting.html"), 202, {"Refresh": "1"})
 
 
 def _number(value: float | None) -> str:

@@ -2,15 +2,17 @@
 
 from typing import Any, NamedTuple
 
-from corpus.analysis.clips import cell_clips, note_name, playable, progression_clip
+from corpus.analysis.clips import cell_clips, playable, progression_clip
+from corpus.analysis.names import note_name
 from corpus.analysis.occurrences import Occurrences, occurrences
-from corpus.analysis.patterns import most_reused
+from corpus.analysis.patterns import REUSABLES, most_reused
 from corpus.analysis.stats import statistics
 from corpus.analysis.svg import draw_clip
 from corpus.score.model import ROLES, Score
 from corpus.store.database import Database
 from corpus.store.filters import SongFilter
 
+PATTERN_KINDS = ("patterns", "grooves", "progressions", "bags")
 SONGS_PER_PAGE = 25
 _CARDS = 24
 _TOPICS = ("overview", "coverage", "distances", "lengths", "transpositions", "splits")
@@ -33,6 +35,12 @@ def file_counts(database: Database) -> Table:
     return list(statistics(database, "files", SongFilter()))
 
 
+def roles_of(kind: str) -> tuple[str, ...]:
+    """Those that there are to choose among."""
+    roles = REUSABLES[kind].roles
+    return roles if len(roles) > 1 else ()
+
+
 def cards(database: Database, kind: str, role: str | None) -> Table:
     """The most reused of a kind, each with its `key` for `places` and a `clip`."""
     found = most_reused(database, SongFilter(), kind=kind, role=role, limit=_CARDS)
@@ -50,9 +58,13 @@ def cards(database: Database, kind: str, role: str | None) -> Table:
     ]
 
 
-def places(database: Database, key: str, offset: int) -> tuple[Occurrences, Clip | None]:
+def places(
+    database: Database, key: str, role: str | None, offset: int
+) -> tuple[Occurrences, Clip | None]:
     """A page of occurrences, with a clip of the first."""
-    result = occurrences(database, key, SongFilter(), limit=SONGS_PER_PAGE, offset=offset)
+    result = occurrences(
+        database, key, SongFilter(), role=role, limit=SONGS_PER_PAGE, offset=offset
+    )
     if not result.found:
         return result, None
     if result.ir[0].isdigit():

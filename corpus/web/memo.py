@@ -14,7 +14,12 @@ from corpus.index.runner import StaleIndex
 from corpus.store.database import Database, driver
 
 _PATIENCE_SECONDS = 0.15
+_FIRST_PATIENCE_SECONDS = 0.4
 _ANSWERS_KEPT = 256
+
+
+class StillCounting(Exception):
+    """There is no answer yet, not even an old one. Ask again."""
 
 
 class Answer[T](NamedTuple):
@@ -44,30 +49,42 @@ class Memo:
         self._watcher = database.engine.connect() if has_counter else None
         self._entry: Callable[[Hashable], _Entry] = lru_cache(_ANSWERS_KEPT)(lambda _: _Entry())
         self._lock = threading.Lock()
-        self._pool = ThreadPoolExecutor(4)
+        self._pool, self._ahead = ThreadPoolExecutor(4), ThreadPoolExecutor(1)
 
     def get[T](self, function: Callable[..., T], *arguments: Hashable) -> Answer[T]:
         """What `function(database, *arguments)` returns."""
+        state, entry, count = self._start(function, arguments)
+        earlier = entry.finished
+        if not wait([count.future], _PATIENCE_SECONDS if earlier else _FIRST_PATIENCE_SECONDS).done:
+            if not earlier:
+                raise StillCounting
+            count = earlier
+        if count.future.exception():  # it is told once, and then tried again
+            entry.latest = entry.finished = None
+        return Answer(count.future.result(), None if count.state == state else count.started)
+
+    def prepare(self, function: Callable[..., object], *arguments: Hashable) -> None:
+        """Work out an answer that nobody has asked for yet. These take turns, to leave room."""
+        self._ahead.submit(lambda: wait([self._start(function, arguments)[2].future]))
+
+    def close(self) -> None:
+        for pool in (self._ahead, self._pool):
+            pool.shutdown(cancel_futures=True)
+        if self._watcher:
+            self._watcher.close()
+
+    def _start(
+        self, function: Callable[..., object], arguments: tuple[Hashable, ...]
+    ) -> tuple[object, _Entry, _Count]:
         with self._lock:
             state, entry = self._state(), self._entry((function, arguments))
             count = entry.latest
-            if count and count.future.done():
-                if count.future.exception():
-                    count = entry.finished = None
-                else:
-                    entry.finished = count
+            if count and count.future.done() and not count.future.exception():
+                entry.finished = count
             if count is None or (count is entry.finished and count.state != state):
                 future = self._pool.submit(self._call, function, arguments)
                 count = entry.latest = _Count(state, datetime.now(), future)
-            earlier = entry.finished
-        if earlier and not wait([count.future], _PATIENCE_SECONDS).done:
-            count = earlier
-        return Answer(count.future.result(), None if count.state == state else count.started)
-
-    def close(self) -> None:
-        self._pool.shutdown(cancel_futures=True)
-        if self._watcher:
-            self._watcher.close()
+        return state, entry, count
 
     def _call[T](self, function: Callable[..., T], arguments: tuple[Hashable, ...]) -> T | None:
         try:

@@ -1,16 +1,20 @@
-// The Play buttons of patterns.
+// The Play buttons of patterns, which bring their notes, and of hits, which have an address for them.
 
-import { isPlaying, play, stop } from "./player.js";
+import { toggle } from "./player.js";
+import { read } from "./requests.js";
 import { addShape, setAttributes } from "./shapes.js";
 
 for (const clip of document.querySelectorAll(".clip")) {
-  const [svg, button] = clip.children;
-  const notes = JSON.parse(clip.dataset.notes);
-  const { width, height } = svg.viewBox.baseVal;
-  const cursor = addShape(svg, "path", { class: "cursor" });
-  const onMove = (position) => {
-    const x = (width * position) / (notes.barlines.length - 1);
+  const [svg, button] = ["svg", "button"].map((tag) => clip.querySelector(tag));
+  const { notes, address, drawn } = clip.dataset;
+  const load = () => (notes ? JSON.parse(notes) : read(address, "json"));
+  const cursor = svg && addShape(svg, "path", { class: "cursor" });
+
+  function onMove(position) {
+    const { width, height } = svg.viewBox.baseVal;
+    const x = (width * position) / (drawn ?? load().barlines.length - 1);
     setAttributes(cursor, { d: position === null ? "" : `M${x} 0v${height}` });
-  };
-  button.onclick = () => (isPlaying(button) ? stop() : play(notes, button, { onMove }));
+  }
+
+  button.onclick = () => toggle(button, load, svg ? { onMove } : {});
 }

@@ -8,24 +8,38 @@ const LOOKAHEAD_SECONDS = 1.5; // a hidden tab gets only one tick a second
 let context;
 let playing;
 
-export const isPlaying = (button) => playing?.button === button;
+// A page that is kept for the Back button would otherwise play on when it returns.
+addEventListener("pagehide", stop);
 
-export function stop() {
+function stop() {
   if (!playing) return;
   const { button, timer, output, onMove } = playing;
   playing = null;
   clearInterval(timer);
-  output.disconnect();
+  output?.disconnect();
   button.setAttribute("aria-pressed", false);
   button.textContent = "Play";
   onMove(null);
 }
 
+// It counts as playing while `load` gets the notes, so that a second press then stops it.
 // `onMove` gets the position in measures, and null at the end.
-export function play(notes, button, { from = 0, isHeard = () => true, onMove }) {
+export async function toggle(button, load, { from = 0, isHeard = () => true, onMove = () => {} }) {
+  const wasPlaying = playing?.button === button;
   stop();
+  if (wasPlaying) return;
   context ??= new AudioContext();
   context.resume();
+  button.setAttribute("aria-pressed", true);
+  button.textContent = "Stop";
+  const own = (playing = { button, onMove });
+  const notes = await load();
+  if (playing !== own) return;
+  if (notes) start(notes, from, isHeard);
+  else stop();
+}
+
+function start(notes, from, isHeard) {
   const output = new DynamicsCompressorNode(context);
   output.connect(context.destination);
   const faders = notes.roles.map(() => new GainNode(context));
@@ -36,7 +50,7 @@ export function play(notes, button, { from = 0, isHeard = () => true, onMove }) 
   const levels = notes.volumes.map((volume) => 0.7 * (volume / 100) ** 2);
   const { barlines, starts } = notes;
   const zero = context.currentTime + 0.08 - barlines[from];
-  let next = starts.findIndex((start) => start >= barlines[from]);
+  let next = starts.findIndex((time) => time >= barlines[from]);
   let measure = from;
 
   function tick() {
@@ -52,12 +66,10 @@ export function play(notes, button, { from = 0, isHeard = () => true, onMove }) 
     }
     if (now >= barlines.at(-1)) return stop();
     while (barlines[measure + 1] <= now) measure++;
-    const [start, end] = barlines.slice(measure, measure + 2);
-    onMove(measure + Math.max(0, now - start) / (end - start));
+    const [left, right] = barlines.slice(measure, measure + 2);
+    playing.onMove(measure + Math.max(0, now - left) / (right - left));
   }
 
-  playing = { button, output, onMove, timer: setInterval(tick, TICK_MS) };
-  button.setAttribute("aria-pressed", true);
-  button.textContent = "Stop";
+  Object.assign(playing, { output, timer: setInterval(tick, TICK_MS) });
   tick();
 }

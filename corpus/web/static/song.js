@@ -1,148 +1,113 @@
-// The song page. The chosen cell is in the address, as in #m12c3, so it can be linked to.
+// The song page: its keys, its clicks, and playback.
 
-import { isPlaying, play, stop } from "./player.js";
-import { addShape, setAttributes } from "./shapes.js";
+import { choose, chosen, details, markChosen, placeOf, showChosen } from "./choice.js";
+import { address, cells, draw, form, grid, isInView, lineOf, moveCursor, reveal, sectionAt } from "./drawing.js";
+import { toggle } from "./player.js";
+import { read } from "./requests.js";
 
-const { address, measures } = document.querySelector(".song").dataset;
-const [grid, panel, button, position] = ["grid", "cell", "play", "position"].map((id) =>
+const song = document.querySelector(".song");
+const [button, position, channels] = ["play", "position", "channels"].map((id) =>
   document.getElementById(id),
 );
-const svg = grid.firstElementChild;
-const form = svg.querySelector(".form");
 const switches = [...document.getElementsByName("channel")];
-const marks = addShape(svg, "g", {});
-const cursor = addShape(svg, "path", { class: "cursor" });
-const introduction = panel.innerHTML;
-
-const cells = [...svg.querySelectorAll("[data-measure]")].map((rect) => {
-  const [measure, channel] = [+rect.dataset.measure, +rect.parentNode.dataset.channel];
-  return { rect, measure, channel, hash: `#m${measure}c${channel}` };
-});
-const byHash = new Map(cells.map((cell) => [cell.hash, cell]));
-const byMeasure = Map.groupBy(cells, (cell) => cell.measure);
-const chosen = () => byHash.get(location.hash);
 let notes;
-let soundingMeasure;
+let sounding = null; // the measure, while it plays
+let anchor; // the end of a passage that stays, while Shift moves the other
+let hasTabbed = false; // since the last click
 
-function box({ x, y, width, height }) {
-  const [left, top] = [x.baseVal.value, y.baseVal.value];
-  return { x: left, y: top, width: width.baseVal.value, height: height.baseVal.value };
+function showPosition(now) {
+  const [before, measure] = [sounding, now === null ? null : Math.floor(now)];
+  sounding = measure;
+  moveCursor(now);
+  if (measure === before) return;
+  position.textContent = now === null ? "" : [`measure ${measure}`, sectionAt(measure)].filter(Boolean).join(" · ");
+  if (now !== null) follow(before, measure);
 }
 
-function mark(cell, kind) {
-  const { x, y, width, height } = box(cell.rect);
-  addShape(marks, "rect", { class: `mark ${kind}`, x, y, width, height });
-  if (kind === "source") {
-    addShape(marks, "rect", { class: "tag", x: x - 1, y: y - 12, width: 42, height: 12 });
-    addShape(marks, "text", { class: "tag", x: x + 3, y: y - 3 }).textContent = kind;
+// The page goes to the cursor when it starts, and follows unless the listener has scrolled away.
+async function follow(before, measure) {
+  const line = lineOf(before);
+  if (before !== null && (!line || line === lineOf(measure) || !isInView(line))) return;
+  await draw(measure);
+  if (lineOf(measure)) reveal(lineOf(measure));
+}
+
+function togglePlaying() {
+  const load = async () => (notes ??= await read(`${address}/notes.json`, "json"));
+  const isHeard = (channel) => switches[channel].checked;
+  toggle(button, load, { from: chosen()?.first ?? 0, isHeard, onMove: showPosition });
+}
+
+function showMutes() {
+  for (const row of grid.querySelectorAll("[data-channel]")) {
+    row.classList.toggle("muted", !switches[row.dataset.channel].checked);
   }
-  const strip = box(form);
-  const middle = strip.x + (strip.width * (cell.measure + 0.5)) / measures;
-  addShape(marks, "path", { class: `pin ${kind}`, d: `M${middle} ${strip.y}l-3 -7h6z` });
 }
 
-async function showChosen() {
-  const cell = chosen();
-  marks.replaceChildren();
-  if (!cell) return void (panel.innerHTML = introduction);
-  mark(cell, "chosen");
-  cell.rect.scrollIntoView({ block: "nearest", inline: "nearest" });
-  const text = await read(`${address}/cells/${cell.measure}/${cell.channel}`);
-  if (cell !== chosen() || !text) return;
-  if (panel.contains(document.activeElement)) grid.focus({ preventScroll: true });
-  panel.innerHTML = text;
-  marks.replaceChildren();
-  for (const kind of ["copy", "source"]) {
-    for (const link of panel.querySelectorAll(`a.${kind}`)) mark(byHash.get(link.hash), kind);
-  }
-  mark(cell, "chosen");
-}
-
-async function read(url) {
-  const reply = await fetch(url).catch(() => null);
-  if (reply?.ok) return reply.text();
-  panel.textContent = "The explorer does not answer, or the song has changed. Reload the page.";
-}
-
-// Unlike following a link, moving about leaves no trail for the Back button.
-function choose(cell) {
-  if (!cell) return;
-  history.replaceState(null, "", cell.hash);
-  showChosen();
+function goTo(target, extend) {
+  if (!target) return;
+  const { measure, channel } = target;
+  const { first, last } = chosen() ?? {};
+  if (!extend || first === undefined) anchor = measure;
+  else if (anchor !== first && anchor !== last) anchor = first;
+  choose({ first: Math.min(anchor, measure), last: Math.max(anchor, measure), channel }, measure);
 }
 
 function neighbour(direction, along, across) {
-  const from = chosen();
-  if (!from) return cells[0];
+  if (!chosen()) return cells[0];
+  const { first, last, channel } = chosen();
+  const from = { measure: anchor === last ? first : last, channel };
+  if (channel === undefined) return cells.find((cell) => cell.measure >= first);
   const ahead = (cell) => (cell[along] - from[along]) * direction > 0;
   const line = cells.filter((cell) => cell[across] === from[across] && ahead(cell));
   return line.at(direction > 0 ? 0 : -1);
 }
 
-function showPosition(now) {
-  position.textContent = now === null ? "" : `measure ${Math.floor(now)}`;
-  const column = now === null ? null : byMeasure.get(Math.floor(now));
-  if (!column) return void setAttributes(cursor, { d: "" });
-  const [first, last, strip] = [column[0].rect, column.at(-1).rect, form].map(box);
-  const d = `M${first.x + first.width * (now % 1)} ${first.y - 4}V${last.y + last.height + 4}
-    M${strip.x + (strip.width * now) / measures} ${strip.y - 4}v${strip.height + 8}`;
-  setAttributes(cursor, { d });
-  if (column[0].measure !== soundingMeasure) follow(column[0]);
-}
-
-// The page follows the cursor, unless the listener has scrolled away from it.
-function follow(cell) {
-  const isVisible = ({ rect }) => {
-    const { top, bottom } = rect.getBoundingClientRect();
-    return bottom > 0 && top < innerHeight;
-  };
-  if (byMeasure.get(soundingMeasure)?.some(isVisible)) {
-    const column = byMeasure.get(cell.measure);
-    const [top, bottom] = [cell, column.at(-1)].map(({ rect }) => rect.getBoundingClientRect());
-    const isNewSystem = box(cell.rect).x < box(byMeasure.get(soundingMeasure)[0].rect).x;
-    if (isNewSystem && bottom.bottom > innerHeight) scrollBy({ top: top.top - 60, behavior: "smooth" });
-  }
-  soundingMeasure = cell.measure;
-}
-
-async function togglePlaying() {
-  if (isPlaying(button)) return stop();
-  notes ??= JSON.parse((await read(`${address}/notes.json`)) ?? "null");
-  const isHeard = (channel) => switches[channel].checked;
-  if (notes) play(notes, button, { from: chosen()?.measure ?? 0, isHeard, onMove: showPosition });
-}
-
 const KEYS = {
-  ArrowLeft: () => choose(neighbour(-1, "measure", "channel")),
-  ArrowRight: () => choose(neighbour(1, "measure", "channel")),
-  ArrowUp: () => choose(neighbour(-1, "channel", "measure")),
-  ArrowDown: () => choose(neighbour(1, "channel", "measure")),
-  Home: () => choose(cells[0]),
-  End: () => choose(cells.at(-1)),
-  s: () => panel.querySelector("a.source")?.click(),
-  c: () => panel.querySelector("a.copy")?.click(),
+  ArrowLeft: (extend) => goTo(neighbour(-1, "measure", "channel"), extend),
+  ArrowRight: (extend) => goTo(neighbour(1, "measure", "channel"), extend),
+  ArrowUp: () => goTo(neighbour(-1, "channel", "measure")),
+  ArrowDown: () => goTo(neighbour(1, "channel", "measure")),
+  Home: () => goTo(cells[0]),
+  End: () => goTo(cells.at(-1)),
+  Escape: () => (channels.open ? (channels.open = false) : choose()),
+  s: () => details.querySelector("a.source")?.click(),
+  c: () => details.querySelector("a.copy, a.partial")?.click(),
   m: () => switches[chosen()?.channel]?.click(),
   " ": togglePlaying,
 };
 
-grid.onkeydown = (event) => {
-  const action = KEYS[event.key] ?? KEYS[event.key.toLowerCase()];
+onpointerdown = ({ target }) => {
+  hasTabbed = false;
+  if (!channels.contains(target)) channels.open = false;
+};
+onkeydown = (event) => {
+  const { key, target } = event;
+  hasTabbed ||= key === "Tab";
+  const action = KEYS[key] ?? KEYS[key.toLowerCase()];
   if (!action || event.altKey || event.ctrlKey || event.metaKey) return;
+  // Space works a control only for someone who came to it by keyboard.
+  if (key === " " ? hasTabbed && target.matches("button, input, summary") : !song.contains(target)) return;
   event.preventDefault();
-  action();
+  grid.focus({ preventScroll: true });
+  if (key !== " " || !event.repeat) action(event.shiftKey);
 };
-grid.onclick = ({ target, clientX }) => {
-  if (target !== form) return choose(cells.find((cell) => cell.rect === target));
-  const { left, width } = form.getBoundingClientRect();
-  choose(byMeasure.get(Math.floor((measures * (clientX - left)) / width))?.[0]);
+grid.onclick = ({ target, shiftKey }) => {
+  const { column } = target.dataset;
+  goTo(column ? { measure: +column } : cells.find((cell) => cell.rect === target), shiftKey);
 };
-for (const each of switches) {
-  each.onchange = () => {
-    const rows = svg.querySelectorAll(`[data-channel="${each.value}"]`);
-    rows.forEach((row) => row.classList.toggle("muted", !each.checked));
-  };
-}
+form.onclick = (event) => {
+  const link = event.target.closest("a");
+  if (!link) return;
+  event.preventDefault();
+  // An arrow is about two places, which only the form shows together.
+  choose(placeOf(link.href.baseVal), link.matches(".return") ? null : undefined);
+};
+grid.addEventListener("drawn", () => (showMutes(), markChosen()));
+channels.onchange = showMutes;
 button.onclick = togglePlaying;
-addEventListener("hashchange", showChosen);
+document.getElementById("close").onclick = () => choose();
+onhashchange = () => showChosen();
+onresize = () => draw();
 if (chosen()) grid.focus({ preventScroll: true });
 showChosen();
