@@ -53,7 +53,8 @@ if TYPE_CHECKING:
 @click.option(
     "--controls",
     metavar="NAMES",
-    help="Put words before each row that describe it: any of label,key,density,user.",
+    help="Put words before each row that describe it: any of "
+    "label,key,density,section,chords,user.",
 )
 @click.option(
     "--references",

@@ -15,7 +15,7 @@ class ExportSettings(TypedDict, total=False):
     bpe: int | None  # tokens: the size of a vocabulary with merges
     references: Collection[str]  # tokens: kinds of reference, or "all" or "none"
     expression: bool  # tokens: also lengths, velocities, tempos, programs and levels
-    controls: Collection[str]  # tokens: words before each row, of "label", "key" and "density"
+    controls: Collection[str]  # tokens: words before each row, such as "key" and "chords"
     tokenizer: str | os.PathLike[str] | None  # tokens: an export whose ids and merges to reuse
     task: str | None  # tokens: "accompany" or "infill", for rows of a given part and its answer
     given: Collection[str] | None  # tokens: the roles to accompany, by default the melody

@@ -8,7 +8,7 @@ import fcntl
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from corpus.errors import CorpusError
@@ -21,9 +21,13 @@ _LOCKED = ".locked"  # marks the staging folder of an export that took the lock
 
 @contextmanager
 def staging_in(folder: Path, progress: Progress) -> Iterator[Path]:
-    """Have the folder to ourselves, and give a new hidden one inside it."""
+    """Have the folder to ourselves, and give a new hidden one inside it.
+
+    The folders that this makes go again if they stay empty.
+    """
     if folder.exists() and not folder.is_dir():
         raise CorpusError(f"{folder} is a file; give --out a folder")
+    missing = [each for each in (folder, *folder.parents) if not each.exists()]
     folder.mkdir(parents=True, exist_ok=True)
     staging = folder / _STAGING
     can_lock = not network_file_system(folder)  # where other machines would not see a lock
@@ -43,6 +47,9 @@ def staging_in(folder: Path, progress: Progress) -> Iterator[Path]:
             yield staging
         finally:
             shutil.rmtree(staging, ignore_errors=True)
+            with suppress(OSError):
+                for made in missing:
+                    made.rmdir()
 
 
 @contextmanager
@@ -54,6 +61,11 @@ def _locked(folder: Path, progress: Progress) -> Iterator[None]:
         except BlockingIOError:
             progress.say(f"Waiting for another export into {folder}.")
             fcntl.flock(lock, fcntl.LOCK_EX)
-        yield
+        if os.fstat(lock).st_nlink:
+            yield
+        else:  # the other export failed, and took the folder away
+            folder.mkdir(parents=True, exist_ok=True)
+            with _locked(folder, progress):
+                yield
     finally:
         os.close(lock)

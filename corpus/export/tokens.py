@@ -130,7 +130,7 @@ class Tokens(Kind):
         return Vocabulary() if self.tokenizer is None else Vocabulary.load(self.tokenizer)
 
     def look_up(self, connection: Connection, song_ids: Sequence[int]) -> Facts:
-        return song_facts(connection, song_ids)
+        return song_facts(connection, song_ids, self.controls)
 
     def fit(self, train: Batch, jobs: int | None, progress: Progress) -> Files:
         labels = (

@@ -5,6 +5,7 @@ import unicodedata
 
 _BRACKETED = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
 _ARTICLE = re.compile(r"^\s*the\s+|,\s*the\s*$")
+_KEY = re.compile(r"([a-g])([#♯b♭]?) ?(?:maj(?:or)?|(?-i:M)|(m|min|minor))?", re.IGNORECASE)
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 
 
@@ -23,3 +24,12 @@ def plain_name(name: str) -> str:
     folded = unicodedata.normalize("NFKD", name.casefold())
     core = _ARTICLE.sub("", _BRACKETED.sub("", folded))
     return _NOT_ALPHANUMERIC.sub("", core) or folded
+
+
+def read_key(name: str) -> tuple[int, bool] | None:
+    """The tonic of a key such as "Eb major", "D#" or "Am", and whether it is minor."""
+    if not (found := _KEY.fullmatch(name)):
+        return None
+    letter, accidental, minor = found.groups()
+    shift = 0 if not accidental else 1 if accidental in "#♯" else -1
+    return ("C D EF G A B".index(letter.upper()) + shift) % 12, bool(minor)

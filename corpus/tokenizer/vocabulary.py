@@ -40,6 +40,23 @@ KEYS = (
     *"Cm C#m Dm Ebm Em Fm F#m Gm G#m Am Bbm Bm".split(),  # noqa: SIM905
 )
 DENSITIES = (0, 2, 4, 6, 8, 10, 12, 15, 20, 28)  # the least notes per quarter note of each level
+SECTIONS = (
+    "intro",
+    "verse",
+    "pre-chorus",
+    "chorus",
+    "bridge",
+    "solo",
+    "interlude",
+    "outro",
+    "other",
+)
+# On each degree, the major, minor, diminished and augmented triad.
+NUMERALS = tuple(
+    numeral
+    for roman in ("I", "bII", "II", "bIII", "III", "IV", "#IV", "V", "bVI", "VI", "bVII", "VII")
+    for numeral in (roman, roman.lower(), f"{roman.lower()}o", f"{roman}+")
+)
 
 
 class Group(IntEnum):
@@ -170,6 +187,8 @@ ANSWER = _family("answer", Group.TASK)
 LABEL = _control("label", range(64))
 KEY = _control("key", KEYS)
 DENSITY = _control("density", DENSITIES)
+SECTION = _control("section", SECTIONS)
+CHORD = _control("chord", NUMERALS)
 USER = _control("user", range(16))
 
 LATER = _expression("later", 1, 8, leads_on=True)

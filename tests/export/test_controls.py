@@ -1,13 +1,18 @@
 import json
 import pickle
+from itertools import groupby
 
 import numpy as np
 import pytest
 
-from corpus import CorpusError, Sequences, Vocabulary, decode, read_split
+from corpus import Corpus, CorpusError, Sequences, Vocabulary, decode, prompt, read_split
+from corpus.harmony.model import SECTION_NAMES
+from corpus.index.triads import REST, triad_numeral
+from corpus.midi.writer import write_midi
 from corpus.tokenizer import vocabulary as v
-from tests.corpora import run
+from tests.corpora import run, write_files
 from tests.export.exports import change, files_of, rows_of
+from tests.score.playing import PROGRESSION, part, play
 
 
 @pytest.fixture
@@ -43,13 +48,66 @@ def test_rows_begin_with_what_a_user_would_state(labelled, out, options):
     assert stated == ["label_0", "key_Ebm", "density_8", "user_3"]
 
 
+@pytest.fixture(scope="module")
+def looping(tmp_path_factory):
+    """Sixteen bars of I vi IV V in D, whose sections are set by hand."""
+    bars = [(4 * bar, *PROGRESSION[bar % 4]) for bar in range(16)]
+    bass = [(start + beat, root - 10) for start, root, _ in bars for beat in range(4)]
+    chords = [(start, pitch + 2, 4) for start, _, chord in bars for pitch in chord]
+    bass += [(start + 0.25 * (1 + start // 4 % 11), root + 2) for start, root, _ in bars]
+    folder = tmp_path_factory.mktemp("looping")
+    write_files(folder, {"song.mid": write_midi(play(part(bass, 33), part(chords)))})
+    with Corpus(folder / "corpus.db") as corpus:
+        corpus.ingest(folder / "song.mid", jobs=1)
+        change(corpus, "UPDATE songs SET split = 'train'")
+        change(corpus, "DELETE FROM sections")
+        named = "(1, 0, 4, 'A', NULL, 0), (1, 4, 4, 'B', 'verse', 0), (1, 8, 8, 'C', 'chorus', 0)"
+        change(corpus, f"INSERT INTO sections VALUES {named}")
+        yield corpus
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"context": 64}, {"context": 64, "bpe": v.CONTROL_SIZE + 1}, {"expression": True}],
+)
+def test_rows_begin_with_their_sections_and_first_chords(looping, out, options):
+    looping.export(out, controls="chords,section", **options)
+    vocabulary, rows = Vocabulary.load(out), rows_of(out)
+    sections = ["other"] * 4 + ["verse"] * 4 + ["chorus"] * 8
+    assert (len(rows) > 1) == ("context" in options)
+    for row in rows:
+        own = slice(row["first_measure"], row["first_measure"] + row["measure_count"])
+        expected = [f"section_{name}" for name, _ in groupby(sections[own])]
+        expected += [f"chord_{numeral}" for numeral in (["I", "vi", "IV", "V"] * 4)[own][:8]]
+        expected += ["resume" if own.start else "start"]
+        assert words_of(vocabulary, row["input_ids"])[: len(expected)] == expected
+        assert len(row["input_ids"]) <= options.get("context", 1000)
+        assert decode(row["input_ids"], tokenizer=out).score.measure_count == row["measure_count"]
+
+
+def test_a_prompt_states_sections_and_a_loop_of_chords(looping, out):
+    looping.export(out, controls="chords,section")
+    wishes = {"chords": "Imaj7 vi7 IV V7/I", "section": ["other", "verse", "chorus"]}
+    [row] = rows_of(out)
+    ids = prompt(looping.source(1), 2, tokenizer=out, controls=wishes).ids
+    assert ids[:12].tolist() == row["input_ids"][:12]
+    vocabulary = Vocabulary.load(out)
+    for wish, words in [(["i", "VII", "i"], ["chord_i", "chord_bVII"] * 4), ("V", ["chord_V"])]:
+        assert words_of(vocabulary, vocabulary.control_ids({"chords": wish})) == words
+
+
+def test_every_section_and_triad_of_the_index_has_a_word():
+    assert (*SECTION_NAMES, "other") == v.SECTIONS
+    assert tuple(map(triad_numeral, range(REST))) == v.NUMERALS
+
+
 def test_a_bad_control_gets_one_line_and_changes_nothing(small, out):
     for names, cause in [("key,mood", "'mood' is no control"), ("label", "no train song has a")]:
-        result = run(small.database, "export", "-o", out, "--controls", names)
+        result = run(small.database, "export", "-o", out / "deeper", "--controls", names)
         assert result.exit_code == 1
         assert cause in result.stderr.splitlines()[-1]
-        assert not list(out.glob("*"))
-    small.export(out, controls=["key", "density", "user"])
+        assert not out.exists()
+    small.export(out, controls=["key", "density", "section", "chords", "user"])
     for wishes, cause in [
         ({"mood": 1}, "no control"),
         ({"label": "rock"}, "without `--controls label`"),
@@ -58,6 +116,10 @@ def test_a_bad_control_gets_one_line_and_changes_nothing(small, out):
         ({"density": "high"}, "a number of notes"),
         ({"density": None}, "a number of notes"),
         ({"user": 16}, "0 to 15"),
+        ({"section": "hook"}, "choose from intro"),
+        ({"chords": "C G Am F"}, "as numerals"),
+        ({"chords": 7}, "as numerals"),
+        ({"chords": "I V " * 5}, "at most 8"),
     ]:
         with pytest.raises(CorpusError, match=cause):
             Vocabulary.load(out).control_ids(wishes)
