@@ -7,6 +7,7 @@ from sqlalchemy import ColumnElement, Row, func, or_, select
 from corpus.index.families import GROUPING
 from corpus.store.database import Database
 from corpus.store.filters import SongFilter
+from corpus.store.folding import contains
 from corpus.store.schema import REJECTED, REPAIRED, files, paths, songs
 from corpus.store.songs import list_songs
 from corpus.store.text import storable
@@ -24,10 +25,7 @@ def page_of_songs(
 ) -> Page:
     """Each word of `search` must be in the song's artist, title or path."""
     names = songs.c["path", "artist", "title"]
-    found = [
-        or_(*(name.icontains(word, autoescape=True) for name in names))
-        for word in storable(search).split()
-    ]
+    found = [or_(*(contains(name, word) for name in names)) for word in storable(search).split()]
     # Sorting ids alone is much quicker than sorting whole rows.
     query = list_songs(song_filter, sort, PAGE_SIZE, ["id"]).where(*found).offset(offset)
     count = select(func.count()).where(song_filter.condition(), *found)

@@ -11,9 +11,10 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, Connection, Double, Select, and_, func, literal, or_, select
 
 from corpus.errors import CorpusError
-from corpus.harmony.model import OCTAVE, SECTION_NAMES
+from corpus.harmony.model import MODES, OCTAVE, SECTION_NAMES, Key
+from corpus.store.folding import contains, equals
 from corpus.store.schema import SPLITS, keys, labels, sections, song_forms, songs
-from corpus.store.text import storable
+from corpus.store.text import read_key, storable
 
 PRESETS = {"pop": ("not solo_piano", "not classical_style", "grid_fit>=0.5")}
 FIELDS: dict[str, ColumnElement[Any]] = {
@@ -49,10 +50,13 @@ _TESTABLE: dict[str, ColumnElement[Any]] = {
     "key_changes": _KEY_CHANGES.correlate(songs).scalar_subquery(),
 }
 _CHOICES = {"split": SPLITS, "section": SECTION_NAMES}
+_SHARES = ("coverage", "grid_fit", "merged_share")
+_FLAGS = "|".join(name for name, field in _TESTABLE.items() if field.type.python_type is bool)
 
 _ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _CONDITION = re.compile(r"(not\s+)?(\w+)\s*(?:(!=|!~|<=|>=|==?|[<>~])\s*(.+))?", re.DOTALL)
-_SECOND_CONDITION = re.compile(r'[^"]*\s(\w+)\s*!?[=<>~]')
+_SECOND_CONDITION = re.compile(rf'[^"]*\s(({"|".join(_TESTABLE)})\s*!?[=<>~]|({_FLAGS})(\s|$))')
+_AFTER_A_FLAG = re.compile(rf"(not\s+)?({_FLAGS}|{'|'.join(PRESETS)})\s+\w")
 _BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
@@ -117,6 +121,8 @@ def _separate(text: str, separator: str) -> list[str]:
 
 def _compile(text: str) -> ColumnElement[bool]:
     match = _CONDITION.fullmatch(text)
+    if _AFTER_A_FLAG.match(text) or _SECOND_CONDITION.match((match and match[4]) or ""):
+        raise _mistake(text, "put a comma between conditions, or a value in double quotes")
     if not match:
         raise _mistake(text, "write FIELD, an operator (= != < <= > >= ~ !~) and a value")
     negated, name, symbol, values = match.groups()
@@ -127,14 +133,14 @@ def _compile(text: str) -> ColumnElement[bool]:
     field = _TESTABLE[name]
     if symbol is None and field.type.python_type is not bool:
         raise _mistake(text, f"{name} needs an operator and a value")
-    if (second := _SECOND_CONDITION.match(values or "")) and second[1] in _TESTABLE:
-        raise _mistake(text, "put a comma between conditions")
     alternatives = [_unquoted(value) for value in _separate(values or "true", "|")]
     if not alternatives:
         raise _mistake(text, "the value is missing")
     if name in _CHOICES and not {value.lower() for value in alternatives} <= set(_CHOICES[name]):
         raise _mistake(text, f"the {name}s are {', '.join(_CHOICES[name])}")
     symbol = symbol or "="
+    if "~" not in symbol:
+        alternatives = [_as_stored(text, name, value) for value in alternatives]
     test = or_(*(_compare(text, field, symbol.lstrip("!"), value) for value in alternatives))
     if name in _RELATED:
         test = _RELATED[name].where(test).correlate(songs).exists()
@@ -146,14 +152,28 @@ def _unquoted(value: str) -> str:
     return value[1:-1] if re.fullmatch(r"""(["']).*\1""", value) else value
 
 
+def _as_stored(text: str, name: str, value: str) -> str:
+    """A value that no song could have is a mistake, and not a filter that keeps none."""
+    if name == "key":
+        if not (key := read_key(value)):
+            raise _mistake(text, "write a key as Am or Eb major, or a mode as key~minor")
+        return Key(0, 0, key[0], MODES[key[1]]).name
+    if name == "meter" and not re.fullmatch(r"[1-9]\d*/(1|2|4|8|16|32|64)", value):
+        raise _mistake(text, "write a meter as 3/4 or 6/8")
+    if name in _SHARES and re.fullmatch(r"\d+(\.\d+)?%?", value):
+        share = float(value[:-1]) / 100 if value.endswith("%") else float(value)
+        if share > 1:
+            raise _mistake(text, f"{name} is a share from 0 to 1, so write 0.9 or 90%")
+        return str(share)
+    return value
+
+
 def _compare(text: str, field: ColumnElement[Any], symbol: str, value: str) -> ColumnElement[bool]:
     kind = field.type.python_type
     if kind is str:
         if symbol in _ORDERINGS:
             raise _mistake(text, "text takes = != ~ or !~")
-        if symbol == "~":
-            return field.icontains(value, autoescape=True)
-        return func.lower(field) == func.lower(value)
+        return (contains if symbol == "~" else equals)(field, value)
     if kind is bool:
         if not symbol.startswith("=") or value.lower() not in _BOOLEANS:
             raise _mistake(text, "write the name alone, or `not` and the name")

@@ -22,6 +22,7 @@ from sqlalchemy import (
 from corpus.errors import CorpusError
 from corpus.store.bulk import chunks, rows_where_in
 from corpus.store.filters import FIELDS, SongFilter
+from corpus.store.folding import Folded, contains
 from corpus.store.schema import (
     REJECTED,
     REMOVED,
@@ -55,6 +56,7 @@ def list_songs(
         raise CorpusError(f"cannot sort by '{sort}'; choose from {', '.join(FIELDS)}")
     if unknown := set(columns) - FIELDS.keys():
         raise CorpusError(f"songs have no '{min(unknown)}'; choose from {', '.join(FIELDS)}")
+    field = Folded(field) if sort.removeprefix("-") in ("artist", "title", "path") else field
     order = (field.desc() if sort.startswith("-") else field.asc()).nulls_last()
     query = select(*(FIELDS[name].label(name) for name in dict.fromkeys(columns or FIELDS)))
     ordered = query.order_by(songs.c.id) if sort == "id" else query.order_by(order, songs.c.id)
@@ -91,7 +93,7 @@ def _readings(text: str, song_id: ColumnElement[int]) -> list[ColumnElement[bool
     for match in (
         paths.c.path == text,
         paths.c.path.iendswith(f"/{text}", autoescape=True),
-        paths.c.path.icontains(text, autoescape=True),
+        contains(paths.c.path, text),
     ):
         readings.append(song_id.in_(select(paths.c.source_id).where(match)))
     return readings

@@ -11,6 +11,7 @@ from sqlalchemy import Engine, NullPool, QueuePool, create_engine
 
 from corpus.errors import CorpusError
 from corpus.mounts import network_file_system
+from corpus.store.folding import fold
 
 _OLDEST_VERSION = (3, 35)  # for RETURNING
 _BUSY_MILLISECONDS = 60_000
@@ -111,6 +112,7 @@ class SqliteFile:
         )
         for pragma in _PRAGMAS:
             connection.execute(f"PRAGMA {pragma}")
+        connection.create_function("fold", 1, fold, deterministic=True)
         return connection
 
     def _why_unwritable(self) -> str | None:

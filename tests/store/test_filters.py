@@ -25,6 +25,12 @@ def corpus(new_database, tmp_path_factory):
                 update(songs).where(songs.c.id == 1).values(split="test", grid_fit=0)
             )
             connection.execute(update(songs).where(songs.c.id == 4).values(solo_piano=True))
+            for song_id, key, title in [
+                (1, "A minor", "100% Straße ЁЛКА"),
+                (2, "Eb major", "a Waterloo Øl"),
+            ]:
+                changed = update(songs).values(key=key, title=title, coverage=song_id / 2.1)
+                connection.execute(changed.where(songs.c.id == song_id))
         yield corpus
 
 
@@ -39,6 +45,13 @@ def corpus(new_database, tmp_path_factory):
         ("meter=3/4|6/8", [3]),
         ("artist=ABBA", [1, 2]),
         ("artist=Éric", [4]),
+        ("artist=eric, path~E\N{COMBINING ACUTE ACCENT}RIC/", [4]),
+        ("title~strasse ёлка|OL", [1, 2]),
+        ("title~_|\N{FULLWIDTH LOW LINE}|/", []),
+        ("artist~iggy pop", []),
+        ("key=Am", [1]),
+        ("key=d# MAJOR|a min", [1, 2]),
+        ("id<3, coverage>90%", [2]),
         ("artist!=abba|Éric", [3]),
         ('artist="Earth, Wind & Fire", title~let\'s', [3]),
         ("title~%", [1]),
@@ -75,6 +88,12 @@ def test_each_condition_says_what_it_removed(corpus):
         ("not pop", "cannot be negated"),
         ("artist=Abba and tempo>100", "comma"),
         ("artist=Abba tempo>100", "comma"),
+        ("artist~abba has_drums", "comma"),
+        ("tempo>90 not solo_piano", "comma"),
+        ("has_drums artist~abba", "comma"),
+        ("meter=34", "as 3/4"),
+        ("key=minor", "key~minor"),
+        ("coverage>90", "0.9 or 90%"),
     ],
 )
 def test_mistakes(where, remedy):
@@ -84,14 +103,16 @@ def test_mistakes(where, remedy):
 
 def test_sorting(corpus):
     assert [song["id"] for song in corpus.songs(sort="-tempo", limit=3)] == [2, 3, 4]
+    assert [song["id"] for song in corpus.songs(sort="title")] == [1, 2, 3, 4]
+    assert [song["id"] for song in corpus.songs(sort="-artist")] == [4, 3, 1, 2]
     with pytest.raises(CorpusError, match="cannot sort by 'speed'"):
         corpus.songs(sort="speed")
 
 
 def test_finding_a_song(corpus):
     md5 = hashlib.md5(tune(3, meter=(3, 4))).hexdigest()
-    names = [2, "2", md5, md5[:7].upper(), "groove", "100%", "waterloo.mid"]
-    assert [corpus.find(name) for name in names] == [2, 2, 3, 3, 3, 1, 2]
+    names = [2, "2", md5, md5[:7].upper(), "groove", "100%", "waterloo.mid", "eric/"]
+    assert [corpus.find(name) for name in names] == [2, 2, 3, 3, 3, 1, 2, 4]
     with pytest.raises(CorpusError, match=r"several songs.* 2 is .*/Waterloo.mid; 4 is"):
         corpus.find("water")
     for name in (100, "Wat_rloo", 10**30):
