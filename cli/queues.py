@@ -26,14 +26,14 @@ _WATCH_SECONDS = 2
 @format_option
 @click.pass_obj
 def queues(corpus: Corpus, watch: bool, output_format: str) -> None:
-    """Show the queues, the workers, progress and recent failures.
+    """Show progress and recent failures, and with a broker the queues and the workers.
 
     It exits with 1 if the broker or the database is down, so it serves as a health check.
     As JSON it prints one object with everything, and as CSV the queues alone.
     """
     status = corpus.queues()
     if status.broker is None:
-        raise CorpusError("there are no queues without a broker; set CORPUS_BROKER to its URL")
+        note("No broker is set. To see queues and workers, set CORPUS_BROKER to its URL.")
     _print(status, output_format, watch)
     if status.broker_error and not watch:
         raise CorpusError(status.broker_error)
@@ -54,8 +54,8 @@ def _print(status: QueueStatus, output_format: str, watch: bool) -> None:
         if watch and sys.stdout.isatty():
             click.clear()
         click.echo(_headline(status))
-        tables = {"queue": status.queues, "worker": status.workers, "failure": status.failures}
-        for title, records in tables.items():
+        tables = {"queue": status.queues, "worker": status.workers} if status.broker else {}
+        for title, records in {**tables, "failure": status.failures}.items():
             click.echo()
             _print_table(title, records, "table")
     if watch and status.broker_error:
@@ -64,9 +64,10 @@ def _print(status: QueueStatus, output_format: str, watch: bool) -> None:
 
 def _headline(status: QueueStatus) -> str:
     if (stage := status.progress) is None:
-        unasked = f" {status.pending_files:,} files wait for `corpus ingest`."
-        return "No work is queued." + unasked * bool(status.pending_files)
+        return "No work is waiting."
     done = f"{stage.stage}: {stage.done:,} of {stage.total:,}"
+    if not status.is_queued:
+        return f"{done}\nIf no command is running, `corpus ingest` finishes this."
     if stage.seconds_left is None:
         return done
     return f"{done}, about {timedelta(seconds=round(stage.seconds_left))} left"

@@ -1,10 +1,12 @@
 """The state of the queues and the workers. It is read from SQL, so no worker has to answer."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from sqlalchemy import Connection, and_, func, or_, select
 
+from corpus.index.headway import headway
+from corpus.index.runner import StaleIndex
 from corpus.ingest.pending import pending_count
 from corpus.ingest.summary import SOURCE_NAME
 from corpus.store.database import Database
@@ -15,6 +17,7 @@ from corpus.store.schema import (
     RUNNING,
     SPLIT,
     WAITING,
+    paths,
     runs,
     sources,
     tasks,
@@ -22,7 +25,7 @@ from corpus.store.schema import (
 )
 from corpus.workers.broker import QUEUES, TOKENIZE, Broker, BrokerError
 from corpus.workers.clock import NOW
-from corpus.workers.ledger import OPEN
+from corpus.workers.ledger import OPEN, TOKENIZING
 
 _RATE_SECONDS = 30
 _FAILURE_SECONDS = 3_600
@@ -56,7 +59,7 @@ class WorkerState:
 
 @dataclass(frozen=True)
 class StageProgress:
-    """In files while tokenizing, and afterwards in units of the index."""
+    """In files while tokenizing, and afterwards in songs or units of the index."""
 
     stage: str
     done: int
@@ -79,7 +82,12 @@ class QueueStatus:
     failures: list[Failure]  # the latest tasks that went wrong, then the latest rejected files
     queues: list[QueueState] = field(default_factory=list)
     workers: list[WorkerState] = field(default_factory=list)
-    progress: StageProgress | None = None  # None while no task is open
+    progress: StageProgress | None = None  # None if no work is left
+
+    @property
+    def is_queued(self) -> bool:
+        """Whether the work that is left has been given to workers."""
+        return any(queue.waiting or queue.running or queue.failed for queue in self.queues)
 
 
 def queue_status(database: Database, broker_url: str | None) -> QueueStatus:
@@ -89,16 +97,32 @@ def queue_status(database: Database, broker_url: str | None) -> QueueStatus:
     with database.read() as connection:
         pending = pending_count(connection)
         if database.is_sqlite:
-            return QueueStatus(name, error, pending, _rejections(connection))
-        return QueueStatus(
-            name,
-            error,
-            pending,
-            task_failures(connection) + _rejections(connection),
-            queue_states(connection),
-            _worker_states(connection),
-            stage_progress(connection),
+            status = QueueStatus(name, error, pending, _rejections(connection))
+        else:
+            status = QueueStatus(
+                name,
+                error,
+                pending,
+                task_failures(connection) + _rejections(connection),
+                queue_states(connection),
+                _worker_states(connection),
+                stage_progress(connection),
+            )
+        if pending and not status.progress:
+            total = connection.scalar(select(func.count()).select_from(sources)) or 0
+            return replace(status, progress=StageProgress(TOKENIZING, total - pending, total, None))
+    return status if status.progress else _with_index(database, status)
+
+
+def _with_index(database: Database, status: QueueStatus) -> QueueStatus:
+    """Work on one machine makes no tasks, so its progress is counted over the whole corpus."""
+    try:
+        stage = headway(database)
+    except StaleIndex as error:
+        return replace(
+            status, failures=[Failure("The index", str(error), FAILED), *status.failures]
         )
+    return replace(status, progress=stage and StageProgress(*stage, None))
 
 
 def broker_error(broker: Broker) -> str | None:
@@ -154,9 +178,14 @@ def _subject(task: Any) -> str:
 
 
 def _rejections(connection: Connection) -> list[Failure]:
-    query = select(SOURCE_NAME, sources.c.reason).where(sources.c.status == REJECTED)
-    rows = connection.execute(query.order_by(sources.c.id.desc()).limit(_FAILURES_LISTED))
-    return [Failure(name, reason, REJECTED) for name, reason in rows]
+    """Damaged archives, and files that are too large or unreadable, have a path but no source."""
+    unread = select(paths.c.path, paths.c.reason).where(paths.c.source_id.is_(None))
+    refused = select(SOURCE_NAME, sources.c.reason).where(sources.c.status == REJECTED)
+    return [
+        Failure(name, reason, REJECTED)
+        for query in (unread.order_by(paths.c.id.desc()), refused.order_by(sources.c.id.desc()))
+        for name, reason in connection.execute(query.limit(_FAILURES_LISTED))
+    ]
 
 
 def _worker_states(connection: Connection) -> list[WorkerState]:

@@ -11,12 +11,13 @@ from corpus.store.bulk import Columns, append
 from corpus.store.schema import packed_rhythms, reuse_counts, reuse_shards, staged_uses
 
 _SHARD_BITS = 4
+SHARD_COUNT = 1 << _SHARD_BITS
 
 
 def staged_columns(uses: p.Uses) -> Columns:
     """The rows of `staged_uses`. A shard is a range of hashes, so that it is stored in order."""
     keys = uses["key"]
-    low_bits, high_bits = keys & (1 << _SHARD_BITS) - 1, keys >> 63 - _SHARD_BITS
+    low_bits, high_bits = keys & SHARD_COUNT - 1, keys >> 63 - _SHARD_BITS
     shards = np.where(uses["kind"] == p.PROGRESSIONS, low_bits, high_bits).astype(np.uint8)
     order = np.argsort(shards, kind="stable")
     starts = p.run_starts(shards[order].astype(np.int64))
@@ -26,7 +27,7 @@ def staged_columns(uses: p.Uses) -> Columns:
 
 
 def clear_counts(connection: Connection) -> None:
-    count_merge(connection, range(1 << _SHARD_BITS))
+    count_merge(connection, range(SHARD_COUNT))
     for table in (staged_uses, packed_rhythms, *reuse_counts):
         connection.execute(delete(table))
 

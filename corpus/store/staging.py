@@ -22,6 +22,7 @@ from corpus.tokenizer.model import IrTable
 # Enough ranges that all of Lakh takes one round each. A second one splits the first one's pages.
 _RANGE_COUNTS = {packed_patterns: 32, bags: 4, packed_rhythms: 2}
 _SHARD_TABLES = [table for table, count in _RANGE_COUNTS.items() for _ in range(count)]
+SHARD_COUNT = len(_SHARD_TABLES)
 _BYTES_PER_ROUND = 128 * 2**20
 _ROWS_PER_COMMIT = 2**16
 

@@ -1,4 +1,4 @@
-"""Answers that are slow to work out, kept until the database changes."""
+"""Answers that are slow to work out, kept until the corpus changes."""
 
 import threading
 from collections.abc import Callable, Hashable
@@ -8,64 +8,72 @@ from datetime import datetime
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from sqlalchemy import Text, cast, func, select
+from sqlalchemy import BigInteger, Text, cast, func, literal_column, select
 
 from corpus.index.runner import StaleIndex
+from corpus.store import schema
 from corpus.store.database import Database, driver
 
-_PATIENCE_SECONDS = 0.15
-_FIRST_PATIENCE_SECONDS = 0.4
+_PATIENCE_SECONDS = 0.4
 _ANSWERS_KEPT = 256
+# No figure changes unless a row of these does. PostgreSQL marks each with its last writer.
+_TELLING = schema.paths, schema.sources, schema.songs, schema.index_versions, schema.reuse_shards
+_WRITERS = func.sum(cast(cast(literal_column("xmin"), Text), BigInteger))
 
 
 class StillCounting(Exception):
-    """There is no answer yet, not even an old one. Ask again."""
+    """There is no answer yet. Ask again."""
 
 
 class Answer[T](NamedTuple):
     value: T | None  # None while the index is stale
-    as_of: datetime | None = None  # given if the database has changed since
+    as_of: datetime | None = None  # given if the corpus changed while it was counted
 
 
-class _Count(NamedTuple):
+@dataclass
+class _Count:
     state: object
     started: datetime
     future: Future[Any]
+    is_awaited: bool = False  # it is then given whatever changes, or a visitor might wait for ever
+
+    def serves(self, state: object) -> bool:
+        if self.is_awaited or not self.future.done():
+            return True
+        has_value = not self.future.exception() and self.future.result() is not None
+        return has_value and self.state == state
 
 
 @dataclass
 class _Entry:
-    latest: _Count | None = None
-    finished: _Count | None = None  # the last one before it to succeed
+    count: _Count | None = None
 
 
 class Memo:
-    """After a change, an answer that is slow to renew is given as it was, with its time."""
-
     def __init__(self, database: Database) -> None:
         self._database = database
         # SQLite's counter of changes means something only within one connection.
         has_counter = database.file and not database.file.why_unwritable
         self._watcher = database.engine.connect() if has_counter else None
         self._entry: Callable[[Hashable], _Entry] = lru_cache(_ANSWERS_KEPT)(lambda _: _Entry())
+        self._last_seen: tuple[str | None, object] = None, None  # a snapshot, and its state
         self._lock = threading.Lock()
         self._pool, self._ahead = ThreadPoolExecutor(4), ThreadPoolExecutor(1)
 
     def get[T](self, function: Callable[..., T], *arguments: Hashable) -> Answer[T]:
         """What `function(database, *arguments)` returns."""
-        state, entry, count = self._start(function, arguments)
-        earlier = entry.finished
-        if not wait([count.future], _PATIENCE_SECONDS if earlier else _FIRST_PATIENCE_SECONDS).done:
-            if not earlier:
-                raise StillCounting
-            count = earlier
-        if count.future.exception():  # it is told once, and then tried again
-            entry.latest = entry.finished = None
-        return Answer(count.future.result(), None if count.state == state else count.started)
+        state, count = self._start(function, arguments)
+        count.is_awaited = not wait([count.future], _PATIENCE_SECONDS).done
+        if count.is_awaited:
+            raise StillCounting
+        value = count.future.result()
+        if value is None and count.state != state:  # the index may have caught up since
+            return self.get(function, *arguments)
+        return Answer(value, None if count.state == state else count.started)
 
     def prepare(self, function: Callable[..., object], *arguments: Hashable) -> None:
         """Work out an answer that nobody has asked for yet. These take turns, to leave room."""
-        self._ahead.submit(lambda: wait([self._start(function, arguments)[2].future]))
+        self._ahead.submit(lambda: wait([self._start(function, arguments)[1].future]))
 
     def close(self) -> None:
         for pool in (self._ahead, self._pool):
@@ -75,16 +83,13 @@ class Memo:
 
     def _start(
         self, function: Callable[..., object], arguments: tuple[Hashable, ...]
-    ) -> tuple[object, _Entry, _Count]:
+    ) -> tuple[object, _Count]:
         with self._lock:
             state, entry = self._state(), self._entry((function, arguments))
-            count = entry.latest
-            if count and count.future.done() and not count.future.exception():
-                entry.finished = count
-            if count is None or (count is entry.finished and count.state != state):
+            if not (entry.count and entry.count.serves(state)):
                 future = self._pool.submit(self._call, function, arguments)
-                count = entry.latest = _Count(state, datetime.now(), future)
-        return state, entry, count
+                entry.count = _Count(state, datetime.now(), future)
+            return state, entry.count
 
     def _call[T](self, function: Callable[..., T], arguments: tuple[Hashable, ...]) -> T | None:
         try:
@@ -93,10 +98,14 @@ class Memo:
             return None
 
     def _state(self) -> object:
-        """Differs after any commit."""
+        """Differs once the corpus has changed. Idle workers write too, but not to that."""
         if self._watcher:
             return driver(self._watcher).execute("PRAGMA data_version").fetchone()
         if self._database.file:
             return self._database.file.stamp()
         with self._database.read() as connection:
-            return connection.scalar(select(cast(func.pg_current_snapshot(), Text)))
+            snapshot = connection.scalar(select(cast(func.pg_current_snapshot(), Text)))
+            if snapshot != self._last_seen[0]:
+                marks = (select(func.count(), _WRITERS).select_from(table) for table in _TELLING)
+                self._last_seen = snapshot, [connection.execute(query).one() for query in marks]
+        return self._last_seen[1]

@@ -23,14 +23,14 @@ def be_vulnerable():
 
     read, trouble = pipeline.read_midi, Path(os.environ["TROUBLE"])
 
-    def read_or_suffer(data):
+    def read_or_suffer(data, **options):
         if b"Marked" in data and trouble.exists():
             if trouble.read_text() == "crash":
                 os.kill(os.getpid(), signal.SIGKILL)
             if trouble.read_text() == "no memory":
                 raise MemoryError
             raise OSError(trouble.read_text())
-        return read(data)
+        return read(data, **options)
 
     def check_or_suffer():
         if trouble.exists() and trouble.read_text() == "no memory":

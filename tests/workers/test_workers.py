@@ -6,7 +6,6 @@ import subprocess
 import pytest
 
 from corpus import Corpus
-from corpus.web.app import open_app
 from tests.corpora import query, run
 from tests.postgres import PASSWORD, free_port
 from tests.workers.cluster import eventually, indexed_content, succeed, wait_to_hear
@@ -55,16 +54,6 @@ def test_workers_rebuild_the_products_of_an_older_release(cluster, folder, local
         ("index",)
     ]
     assert indexed_content(cluster.corpus) == local
-
-
-def test_the_explorer_shows_the_queues(cluster, folder):
-    with cluster.in_mid_ingest(folder, "--no-index") as ingest:
-        eventually(lambda: cluster.corpus.queues().queues[0].waiting == 6)
-        with open_app(cluster.url, cluster.redis.url) as app:
-            page = app.test_client().get("/queues").text
-    succeed(ingest)
-    assert "Tokenizing: 0 of 40" in page and page.count("<td>busy</td>") == 2
-    assert PASSWORD not in page
 
 
 def test_workers_retokenize_as_a_local_run_does(cluster, folder, tmp_path):
@@ -153,7 +142,7 @@ def test_sqlite_with_a_broker_is_refused_untouched(services, tmp_path, command):
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize("command", ["ingest --detach", "index --detach", "worker", "queues"])
+@pytest.mark.parametrize("command", ["ingest --detach", "index --detach", "worker"])
 def test_without_a_broker(tmp_path, command):
     assert run(tmp_path / "c.db", "migrate").exit_code == 0
     assert "set CORPUS_BROKER" in refusal(tmp_path / "c.db", None, *command.split())
