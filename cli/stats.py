@@ -9,6 +9,7 @@ from corpus.analysis.stats import TOPICS
 from corpus.api import Corpus
 from corpus.cli.bars import print_figures
 from corpus.cli.options import filter_options, format_option
+from corpus.cli.rankings import print_ranking
 from corpus.cli.terminal import note
 from corpus.score.model import ROLES
 
@@ -34,7 +35,10 @@ def stats(corpus: Corpus, topic: str | None, where: SongFilter, output_format: s
     chosen = TOPICS[topic or "overview"]
     if output_format == "table":
         click.echo(f"{chosen.title}\n")
-    print_figures(rows, chosen.bar, output_format)
+    if chosen.ranks:
+        print_ranking(rows, chosen.ranks, None, chosen.bar, output_format)
+    else:
+        print_figures(rows, chosen.bar, output_format)
     if not topic and output_format == "table":
         note(f"More with `corpus stats TOPIC`: {', '.join(list(TOPICS)[1:])}")
 
@@ -88,4 +92,4 @@ def patterns(
     The counts cover only the chosen songs and role. `corpus search` finds a pattern's occurrences.
     """
     rows = corpus.patterns(where, kind=kind, role=role, min_size=min_size, by=by, limit=limit)
-    print_figures(rows, None, output_format)
+    print_ranking(rows, kind, min_size, None, output_format)

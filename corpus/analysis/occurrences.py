@@ -1,27 +1,33 @@
-"""Where a pattern, a bag or a bass progression occurs."""
+"""Where a pattern, a bag, a groove or a bass progression occurs."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial, reduce
 from itertools import groupby
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from sqlalchemy import Column, Connection, select
+from sqlalchemy import Column, Connection, Table, select
 
+from corpus.analysis.examples import groove_in, stored_score
 from corpus.analysis.patterns import chosen_families
 from corpus.errors import CorpusError, choice
 from corpus.index import postings as p
+from corpus.index.grooves import GROOVE_TEXT, find_grooves, groove_score
 from corpus.index.runner import read_current
 from corpus.score.model import BASS, ROLES
 from corpus.store import schema
-from corpus.store.bulk import rows_where_in
+from corpus.store.bulk import chunks, rows_where_in
 from corpus.store.database import Database
 from corpus.store.filters import SongFilter
 from corpus.store.schema import cells, channels, songs
 from corpus.store.tallies import PHRASE_MEASURES
+from corpus.tokenizer.model import ABSENT
 
 _PROGRESSION = re.compile(rf"0( ([0-9]|1[01])){{{PHRASE_MEASURES - 1}}}")
+_SONGS_DECODED_AT_ONCE = 64
+
+type _Cell = tuple[int, int, int]  # song, channel and measure
 
 
 class Occurrence(NamedTuple):
@@ -46,6 +52,12 @@ class Occurrences(NamedTuple):
     found: list[Occurrence]
 
 
+class _Kind(NamedTuple):
+    counts: Table
+    text: Callable[[Connection, int, int], str]  # of a key, given a song that has it
+    find: Callable[[Connection, int, list[int]], Iterable[_Cell]]  # in order, in these songs
+
+
 def occurrences(
     database: Database,
     pattern: int | str,
@@ -56,7 +68,7 @@ def occurrences(
     offset: int = 0,
     one_per_family: bool = False,
 ) -> Occurrences:
-    """Find a pattern or a bag, given as an id or as IR text, in any key.
+    """Find a pattern, a bag or a groove, given as an id or as IR text, in any key.
 
     Text such as "0 7 9 5" is a bass progression, which occurs in the measure where it starts.
     It too has an id. With a `role`, other channels are neither listed nor counted.
@@ -68,14 +80,13 @@ def occurrences(
         key = _progression_id(map(int, text.split()))
     else:
         key = _checked_id(text) if is_id else _id_of(text)
-    kinds = _PROGRESSIONS if is_progression else _PATTERNS_AND_BAGS + _PROGRESSIONS
+    kinds = [_PROGRESSIONS] if is_progression else _KINDS
     roles = [ROLES.index(each) for each in ([choice("role", role, ROLES)] if role else ROLES)]
     with read_current(database) as connection:
-        for texts, counts, find in kinds:
-            if ir := connection.scalar(select(texts.c.ir).where(texts.c[0] == key)):
-                blobs = connection.scalars(select(counts.c.postings).filter_by(id=key)).all()
+        for counts, text_of, find in kinds:
+            if row := connection.execute(select(counts).filter_by(id=key)).first():
                 families = chosen_families(connection, song_filter)
-                postings = p.of_known_songs(p.unpack(blobs, np.zeros(len(blobs), int)), families)
+                postings = p.of_known_songs(p.unpack([row.postings], np.zeros(1, int)), families)
                 postings = postings[np.isin(p.roles_of(postings), roles)]
                 song_ids = np.unique(p.songs_of(postings))
                 oldest = np.sort(np.unique(families[song_ids], return_index=True)[1])
@@ -85,14 +96,17 @@ def occurrences(
                 found = _named(connection, find(connection, key, listed), listed)
                 return Occurrences(
                     key,
-                    ir,
+                    text_of(connection, key, row.first_song_id),
                     cell_count=int(p.cells_of(postings).sum()),
                     song_count=len(song_ids),
                     family_count=len(oldest),
                     found=[each for each in found if role in (None, each.role)],
                 )
-    if is_id:
-        raise _unknown(text)
+        if is_id:  # its text outlasts its last song
+            stored = (_text_in(view, connection, key) for view in (schema.patterns, schema.bags))
+            text = next(filter(None, stored), "")
+    if not text:
+        raise _unknown(str(pattern).strip())
     return Occurrences(key, text, 0, 0, 0, [])
 
 
@@ -111,6 +125,12 @@ def _unknown(digits: str) -> CorpusError:
 
 
 def _id_of(ir: str) -> int:
+    if GROOVE_TEXT.fullmatch(ir):
+        ids = find_grooves(groove_score(ir)).ids
+        if not len(ids):
+            raise CorpusError("a groove has hits on two pieces or more")
+        return int(ids[0])
+
     from corpus.tokenizer.hashing import ir_id
     from corpus.tokenizer.text import parse_ir
 
@@ -119,44 +139,56 @@ def _id_of(ir: str) -> int:
     return int(ir_id(parse_ir(ir)))
 
 
+def _text_in(view: Table, connection: Connection, key: int, _: int = 0) -> str:
+    return connection.scalar(select(view.c.ir).where(view.c[0] == key)) or ""
+
+
 def _cells_with(
     column: Column[int], connection: Connection, key: int, song_ids: list[int]
-) -> list[Any]:
+) -> list[_Cell]:
     query = select(*cells.c["song_id", "channel", "measure"]).where(column == key)
-    return sorted(rows_where_in(connection, query, cells.c.song_id, song_ids))
+    return sorted(map(tuple, rows_where_in(connection, query, cells.c.song_id, song_ids)))
 
 
-def _progression_starts(connection: Connection, key: int, song_ids: list[int]) -> list[Any]:
-    measures = schema.measures
-    query = select(*cells.c["song_id", "channel", "measure"], measures.c.bass_pitch).where(
-        channels.c.role == ROLES[BASS],
-        channels.c.song_id == cells.c.song_id,
-        channels.c.channel == cells.c.channel,
-        measures.c.song_id == cells.c.song_id,
-        measures.c.measure == cells.c.measure,
-    )
-    rows = sorted(rows_where_in(connection, query, channels.c.song_id, song_ids))
-    phrases = zip(*(rows[start:] for start in range(PHRASE_MEASURES)), strict=False)
-    return [
-        first
-        for first, *rest in phrases
-        if rest[-1][:3] == (first.song_id, first.channel, first.measure + len(rest))
-        and _progression_id(row[3] - first[3] for row in rest) == key
-    ]
+def _groove_cells(connection: Connection, key: int, song_ids: list[int]) -> Iterator[_Cell]:
+    for song_id in song_ids:
+        found = find_grooves(stored_score(connection, song_id))
+        yield from ((song_id, 0, measure) for measure in found.measures[found.ids == key].tolist())
 
 
-def _named(connection: Connection, rows: list[Any], song_ids: list[int]) -> list[Occurrence]:
+def _progression_starts(connection: Connection, key: int, song_ids: list[int]) -> Iterator[_Cell]:
+    from corpus.index.song_data import load_songs
+    from corpus.index.uses import bass_roots
+
+    for chunk in chunks(song_ids, _SONGS_DECODED_AT_ONCE):
+        for song in load_songs(connection, chunk):
+            roots, channel = bass_roots(song).tolist(), song.score.roles.tolist().index(BASS)
+            phrases = zip(*(roots[start:] for start in range(PHRASE_MEASURES)), strict=False)
+            for measure, phrase in enumerate(phrases):
+                if ABSENT not in phrase and _progression_id(r - phrase[0] for r in phrase) == key:
+                    yield song.id, channel, measure
+
+
+def _named(connection: Connection, found: Iterable[_Cell], song_ids: list[int]) -> list[Occurrence]:
     query = select(*songs.c["id", "artist", "title"], *channels.c["channel", "role"])
     query = query.where(channels.c.song_id == songs.c.id)
     names = {(r.id, r.channel): r for r in rows_where_in(connection, query, songs.c.id, song_ids)}
     return [
-        Occurrence._make([*names[place], [row.measure for row in group]])
-        for place, group in groupby(rows, lambda row: (row.song_id, row.channel))
+        Occurrence._make([*names[place], [measure for *_, measure in group]])
+        for place, group in groupby(found, lambda cell: cell[:2])
     ]
 
 
-_PATTERNS_AND_BAGS: tuple[Any, ...] = (
-    (schema.patterns, schema.pattern_counts, partial(_cells_with, cells.c.pattern_id)),
-    (schema.bags, schema.bag_counts, partial(_cells_with, cells.c.bag_id)),
+def _of_cells(counts: Table, view: Table, column: Column[int]) -> _Kind:
+    return _Kind(counts, partial(_text_in, view), partial(_cells_with, column))
+
+
+_PROGRESSIONS = _Kind(
+    schema.progression_counts, partial(_text_in, schema.progression_reuse), _progression_starts
 )
-_PROGRESSIONS = ((schema.progression_reuse, schema.progression_counts, _progression_starts),)
+_KINDS = [
+    _of_cells(schema.pattern_counts, schema.patterns, cells.c.pattern_id),
+    _of_cells(schema.bag_counts, schema.bags, cells.c.bag_id),
+    _Kind(schema.groove_counts, groove_in, _groove_cells),
+    _PROGRESSIONS,
+]

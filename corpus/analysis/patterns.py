@@ -1,21 +1,23 @@
 """The most reused patterns, grooves, bags, rhythms, bass progressions and chord loops."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from sqlalchemy import Connection, Table, func, select
+from sqlalchemy import Connection, func, select
 
+from corpus.analysis.examples import describe, texts_of
 from corpus.analysis.loops import commonest_loops
 from corpus.arrays import Longs
 from corpus.errors import CorpusError, choice
 from corpus.index import postings as p
+from corpus.index.grooves import FEWEST_PLAYS
 from corpus.index.reuse import FAMILY
 from corpus.index.runner import read_current
 from corpus.index.songs import warm_up
 from corpus.score.model import ROLES
 from corpus.store import schema
-from corpus.store.bulk import rows_where_in
+from corpus.store.bulk import chunks
 from corpus.store.database import Database
 from corpus.store.filters import SongFilter
 from corpus.store.query import Rows
@@ -23,20 +25,33 @@ from corpus.store.query import Rows
 
 class Reusable(NamedTuple):
     number: int  # its place in `schema.reuse_counts`
-    view: Table
+    columns: tuple[str, str]  # the names of its id and its size
     roles: tuple[str, ...]
     min_size: int  # below which everything is common, and nothing is interesting
 
 
 REUSABLES = {
-    "patterns": Reusable(p.PATTERNS, schema.pattern_reuse, ROLES, 4),
-    "grooves": Reusable(p.PATTERNS, schema.groove_reuse, ("drums",), 4),
-    "bags": Reusable(p.BAGS, schema.bag_reuse, ROLES, 3),
-    "rhythms": Reusable(p.RHYTHMS, schema.rhythm_reuse, ROLES[1:], 4),
-    "progressions": Reusable(p.PROGRESSIONS, schema.progression_reuse, ("bass",), 3),
+    "patterns": Reusable(p.PATTERNS, ("pattern_id", "note_count"), ROLES, 4),
+    "grooves": Reusable(p.GROOVES, ("pattern_id", "note_count"), ("drums",), 4),
+    "bags": Reusable(p.BAGS, ("bag_id", "pitch_count"), ROLES, 3),
+    "rhythms": Reusable(p.RHYTHMS, ("rhythm_id", "onset_count"), ROLES[1:], 4),
+    "progressions": Reusable(p.PROGRESSIONS, ("progression_id", "root_count"), ("bass",), 3),
 }
 # Each kind's `min_size`. Chords belong to no channel, and are not counted by postings.
 KINDS = {name: kind.min_size for name, kind in REUSABLES.items()} | {"chords": 3}
+_LEFT_OUT = {
+    "patterns": "single chords, lone drums such as count-ins, patterns of under {} notes, "
+    "and what occurs only once. The notes are those of the first song",
+    "grooves": f"count-ins and fills that a song plays under {FEWEST_PLAYS} times, and measures of "
+    "one piece or under {} hits. Crashes and hand percussion are ignored",
+    "bags": "bags of under {} pitches, and what occurs only once. "
+    "The notes are those of the first song",
+    "rhythms": "drums, rhythms of under {} onsets, and what occurs only once",
+    "progressions": "those with under {} roots or a measure without bass, and what occurs only "
+    "once. Each is shown from C",
+    "chords": "loops of under {} chords, and those that never go round twice in a row. "
+    "Sevenths and inversions are ignored",
+}
 _COUNTS = ("family_count", "song_count", "cell_count", "first_song_id")
 _RANKINGS = {
     "families": ("family_count", "song_count", "cell_count"),
@@ -60,7 +75,7 @@ def most_reused(
     by: str = "families",
     limit: int = 20,
 ) -> Rows:
-    """Those in two cells or more. The counts cover the filter's songs and the role alone."""
+    """See `left_out`. The counts cover the filter's songs and the role alone."""
     usual_size, ranking = (
         KINDS[choice("kind", kind, KINDS)],
         _RANKINGS[choice("order", by, _RANKINGS)],
@@ -86,11 +101,17 @@ def most_reused(
         for entries, ceiling in candidates if limit > 0 else ():
             entries = entries[(entries["size"] >= min_size) & (entries["cell_count"] > 1)]
             best = np.concatenate([best, entries])
-            best = best[np.lexsort([best["id"], *(-best[name] for name in ranking[::-1])])[:limit]]
+            best = best[np.lexsort([best["id"], *(-best[name] for name in ranking[::-1])])]
+            best = _first_moving(connection, best, limit) if kind == "patterns" else best[:limit]
             if len(best) == limit and best[list(ranking[:2])][-1].item() > (ceiling, ceiling):
                 break
         candidates.close()
-        return _rows(connection, chosen.view, best)
+        return _rows(connection, kind, roles, best)
+
+
+def left_out(kind: str, min_size: int | None = None) -> str:
+    """What to say under a list."""
+    return f"Left out: {_LEFT_OUT[kind].format(KINDS[kind] if min_size is None else min_size)}."
 
 
 def chosen_families(connection: Connection, song_filter: SongFilter) -> Longs:
@@ -142,8 +163,24 @@ def _entries(ids: Longs, sizes: Longs, ranked: Longs, mask: int, families: Longs
     return entries
 
 
-def _rows(connection: Connection, view: Table, entries: Entries) -> Rows:
-    key, ir, size = view.c[0], view.c.ir, view.c[2]
-    texts = dict(rows_where_in(connection, select(key, ir), key, entries["id"].tolist()))
-    rows = [(*entry, texts[entry[0]]) for entry in entries.tolist()]
-    return Rows((key.name, *_COUNTS, size.name, "ir"), rows)
+def _first_moving(connection: Connection, entries: Entries, limit: int) -> Entries:
+    """The first patterns that are neither a held chord nor a lone drum, as a count-in is."""
+    places: list[int] = []
+    for chunk in chunks(range(len(entries)), 2 * limit):
+        texts = texts_of(connection, schema.patterns, entries["id"][chunk].tolist())
+        places += (
+            place
+            for place, ir in zip(chunk, texts, strict=True)
+            if "ts_" in ir and ir.count("drum_") != 1
+        )
+        if len(places) >= limit:
+            break
+    return entries[places[:limit]]
+
+
+def _rows(connection: Connection, kind: str, roles: Sequence[str], entries: Entries) -> Rows:
+    key, size = REUSABLES[kind].columns
+    ids, song_ids = entries["id"].tolist(), entries["first_song_id"].tolist()
+    shown = describe(connection, kind, ids, song_ids, roles)
+    rows = zip(entries.tolist(), *shown.values(), strict=True)
+    return Rows((key, *_COUNTS, size, *shown), [(*entry, *texts) for entry, *texts in rows])

@@ -16,10 +16,11 @@ class Topic(NamedTuple):
     title: str
     rows: Callable[[Database, SongFilter], Rows]
     bar: str | None = "share"  # the column that is worth drawing
+    ranks: str | None = None  # the kind of `corpus patterns` that it lists
 
 
 def _reuse(kind: str, title: str) -> Topic:
-    return Topic(title, partial(most_reused, kind=kind), "family_count")
+    return Topic(title, partial(most_reused, kind=kind), "family_count", kind)
 
 
 TOPICS = {

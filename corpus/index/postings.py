@@ -1,4 +1,4 @@
-"""Postings: which songs use a pattern, bag, rhythm or progression, in what role and how often.
+"""Postings: which songs use a pattern, bag, rhythm, progression or groove, and how.
 
 A posting is one integer, with the song in its highest bits, then the role, then the count of cells.
 """
@@ -12,7 +12,7 @@ from sqlalchemy import ColumnElement, Connection, Text, cast, func, select
 from corpus.arrays import Longs, Strings
 
 # What is counted, in the order of `schema.reuse_counts`.
-PATTERNS, BAGS, RHYTHMS, PROGRESSIONS = range(4)
+PATTERNS, BAGS, RHYTHMS, PROGRESSIONS, GROOVES = range(5)
 
 BITS, ROLE_SHIFT, SONG_SHIFT = 48, 20, 23
 MAX_SONG_ID = (1 << BITS - SONG_SHIFT) - 1

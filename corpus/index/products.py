@@ -33,7 +33,7 @@ class Product(NamedTuple):
 
 
 PRODUCTS = [
-    Product("reuse", 1, maker="corpus.index.uses:rows", reset=clear_counts),
+    Product("reuse", 2, maker="corpus.index.uses:rows", reset=clear_counts),
     Product("tallies", 1, (schema.song_tallies,), "corpus.index.repetition:rows"),
     Product("contours", 1, (schema.song_contours,), "corpus.index.contours:rows"),
     Product("shingles", 1, (schema.song_shingles,), "corpus.index.shingles:rows"),

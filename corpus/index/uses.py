@@ -1,4 +1,4 @@
-"""The patterns, bags, rhythms and bass progressions that a song uses."""
+"""The patterns, bags, rhythms, bass progressions and grooves that a song uses."""
 
 from collections.abc import Sequence
 
@@ -16,6 +16,7 @@ from corpus.index.fingerprints import (
     slot_of,
     song_prints,
 )
+from corpus.index.grooves import FEWEST_PLAYS, find_grooves
 from corpus.index.model import EncodedSong
 from corpus.index.shards import staged_columns
 from corpus.kernel import kernel, subkernel
@@ -26,6 +27,7 @@ from corpus.store.bulk import Columns
 from corpus.store.schema import packed_rhythms, staged_ir, staged_uses
 from corpus.store.tallies import PHRASE_MEASURES
 from corpus.tokenizer.model import ABSENT, Cells, IrTable
+from corpus.tokenizer.pitch import ANTICIPATION_STEPS
 from corpus.tokenizer.spelling import time_word
 
 
@@ -41,8 +43,36 @@ def song_uses(song: EncodedSong) -> tuple[p.Uses, IrTable]:
     """A use for each key and role, and the words of the rhythms among them."""
     if song.id > p.MAX_SONG_ID:
         raise CorpusError(f"an index holds {p.MAX_SONG_ID:,} files at most; start another corpus")
-    cells, roots = song.encoding.cells, song.encoding.reference_pitches
-    return _uses(song.id, song.score, cells, roots, song.once(song_prints).rhythms)
+    cells, rhythm_ids = song.encoding.cells, song.once(song_prints).rhythms
+    uses, rhythms = _uses(song.id, song.score, cells, bass_roots(song), rhythm_ids)
+    return p.join_uses([uses, _groove_uses(song)]), rhythms
+
+
+def bass_roots(song: EncodedSong) -> Ints:
+    """Each measure's note in a progression, or ABSENT where the bass rests.
+
+    It is the reference note, unless the bass enters within an eighth note. Then the note before
+    the barline is seldom an anticipation: an off-beat line has one there in every measure.
+    """
+    score, roots = song.score, np.full(song.score.measure_count, ABSENT, np.int32)
+    for channel in np.flatnonzero(score.roles == BASS):
+        starts, stops = (score.cell_starts[channel + n :: score.channel_count] for n in (0, 1))
+        measures = np.flatnonzero(starts[: len(stops)] < stops)
+        firsts = starts[measures]
+        is_early = score.steps[firsts] <= ANTICIPATION_STEPS
+        references = song.encoding.reference_pitches[measures]
+        roots[measures] = np.where(is_early, score.pitches[firsts], references)
+    return roots
+
+
+def _groove_uses(song: EncodedSong) -> p.Uses:
+    found = find_grooves(song.score)
+    ids, firsts, counts = np.unique(found.ids, return_index=True, return_counts=True)
+    uses = np.empty(len(ids), p.USE)
+    uses["key"], uses["kind"] = ids, p.GROOVES
+    uses["posting"] = song.id << p.SONG_SHIFT | DRUMS << p.ROLE_SHIFT | counts
+    uses["size"] = np.minimum(found.sizes[firsts], p.LARGEST_SIZE)
+    return uses.compress(counts >= FEWEST_PLAYS)
 
 
 @kernel

@@ -298,7 +298,7 @@ def _counts(name: str) -> Table:
 
 
 reuse_counts = tuple(
-    _counts(f"{each}_counts") for each in ("pattern", "bag", "rhythm", "progression")
+    _counts(f"{each}_counts") for each in ("pattern", "bag", "rhythm", "progression", "groove")
 )
 
 # Postings on their way to the tables above. Empty while the index is current.
@@ -442,7 +442,7 @@ def _reuse(name: str, size: str, counts: Table, texts: Table | None, *where: Any
     return CreateView(query.where(*where), name, metadata=metadata).table
 
 
-pattern_counts, bag_counts, rhythm_counts, progression_counts = reuse_counts
+pattern_counts, bag_counts, rhythm_counts, progression_counts, groove_counts = reuse_counts
 pattern_reuse = _reuse("pattern_reuse", "note_count", pattern_counts, patterns)
 groove_reuse = _reuse(
     "groove_reuse", "note_count", pattern_counts, patterns, pattern_counts.c.roles == 1 << DRUMS

@@ -4,6 +4,7 @@ from flask import abort, redirect, request
 from flask import render_template as render
 
 from corpus.analysis import listings
+from corpus.analysis.patterns import left_out
 from corpus.errors import CorpusError, choice
 from corpus.store.database import DatabaseError
 from corpus.store.filters import SongFilter
@@ -25,16 +26,22 @@ def home() -> str:
 def songs() -> str:
     search, where, sort = (request.args.get(name, "") for name in ("q", "filter", "sort"))
     offset, page, mistake = _offset(listings.PAGE_SIZE), listings.Page([], 0), None
+    report = None
     try:
         song_filter = SongFilter.parse(where)
         page = listings.page_of_songs(site().database, song_filter, search, sort or "id", offset)
         _stay_within(page.total, listings.PAGE_SIZE)
+        if song_filter and not page.total:
+            with site().database.read() as connection:
+                report = song_filter.report(connection)
     except DatabaseError:
         raise
     except CorpusError as error:
         mistake = error  # shown beside the form, which keeps what was typed
     settled = listings.families_are_current(site().database)
-    return render("songs.html", page=page, offset=offset, mistake=mistake, settled=settled)
+    return render(
+        "songs.html", page=page, offset=offset, mistake=mistake, report=report, settled=settled
+    )
 
 
 @pages.get("/files")
@@ -53,7 +60,9 @@ def patterns() -> str:
     role = request.args.get("role") or None
     answer = site().memo.get(figures.cards, kind, role)
     choices = {"kinds": figures.PATTERN_KINDS, "roles": figures.roles_of(kind)}
-    return render("patterns.html", answer=answer, kind=kind, role=role, **choices)
+    return render(
+        "patterns.html", answer=answer, kind=kind, role=role, omitted=left_out(kind), **choices
+    )
 
 
 @pages.get("/patterns/<key>")

@@ -8,6 +8,7 @@ from corpus.analysis.occurrences import Occurrences, occurrences
 from corpus.analysis.patterns import REUSABLES, most_reused
 from corpus.analysis.stats import statistics
 from corpus.analysis.svg import draw_clip
+from corpus.index.grooves import GROOVE_TEXT, groove_rows, groove_score
 from corpus.score.model import ROLES, Score
 from corpus.store.database import Database
 from corpus.store.filters import SongFilter
@@ -25,6 +26,7 @@ class Clip(NamedTuple):
     notes: dict[str, Any]
     role: str
     names: list[str]
+    pieces: list[tuple[str, str]]  # a groove's, each with its steps
 
 
 def corpus_topics(database: Database) -> dict[str, Table]:
@@ -48,6 +50,9 @@ def cards(database: Database, kind: str, role: str | None) -> Table:
     if kind == "progressions":
         keys = [row["ir"] for row in rows]
         scores = list(map(progression_clip, keys))
+    elif kind == "grooves":
+        keys = [row["pattern_id"] for row in rows]
+        scores = [groove_score(row["ir"]) for row in rows]
     else:
         keys = [row[found.columns[0]] for row in rows]
         songs = [row["first_song_id"] for row in rows]
@@ -69,6 +74,8 @@ def places(
         return result, None
     if result.ir[0].isdigit():
         return result, _clip(progression_clip(result.ir), result.ir)
+    if GROOVE_TEXT.fullmatch(result.ir):
+        return result, _clip(groove_score(result.ir), result.ir)
     first = result.found[0]
     (score,) = cell_clips(database, [(result.id, first.song_id)], first.role)
     return result, _clip(score, result.ir)
@@ -76,6 +83,6 @@ def places(
 
 def _clip(score: Score, ir: str) -> Clip:
     names = [note_name(pitch) for pitch in score.pitches.tolist()]
-    return Clip(
-        draw_clip(score, f"Piano roll of {ir}"), playable(score), ROLES[score.roles[0]], names
-    )
+    pieces = groove_rows(ir) if GROOVE_TEXT.fullmatch(ir) else []
+    svg = draw_clip(score, f"Piano roll of {ir}")
+    return Clip(svg, playable(score), ROLES[score.roles[0]], names, pieces)

@@ -24,6 +24,7 @@ def upgrade() -> None:
     _add_forms()
     _keep_official_splits()
     _name_the_grids()
+    _count_grooves()
 
 
 def _remember_former_songs() -> None:
@@ -227,3 +228,27 @@ def _name_the_grids() -> None:
             CAST(milliseconds AS DOUBLE PRECISION) / 1000 AS seconds
         FROM packed_measures
     """)
+
+
+def _count_grooves() -> None:
+    """The next index run fills this."""
+    reused = sa.text("family_count > 1")
+    columns = {
+        **dict.fromkeys(("size", "roles"), sa.SmallInteger),
+        "cell_count": sa.BigInteger,
+        **dict.fromkeys(("song_count", "family_count", "first_song_id"), sa.Integer),
+        "postings": sa.LargeBinary,
+    }
+    long = sa.BigInteger().with_variant(sa.Integer, "sqlite")
+    op.create_table(
+        "groove_counts",
+        sa.Column("id", long, primary_key=True, autoincrement=False),
+        *(sa.Column(name, kind, nullable=False) for name, kind in columns.items()),
+        sa.Index("groove_counts_by_songs", "song_count", "size"),
+        sa.Index(
+            "groove_counts_by_families",
+            "family_count",
+            sqlite_where=reused,
+            postgresql_where=reused,
+        ),
+    )

@@ -47,8 +47,12 @@ def bounds(label):
 def assert_shares(row, cells, counts):
     assert row["cell_count"] == sum(cells.values()) > 0
     sizes = {role: counts["all", role] for role in ROLES}
+    pitched = ("double", "harmony", "transpose", "diagonal")
+    if row["kind"] in pitched or (row.get("basis"), row["kind"]) == ("encoding", "pattern"):
+        assert (cells["drums"], row["drums_share"]) == (0, None)
+        del sizes["drums"]
     assert row["share"] == pytest.approx(row["cell_count"] / sum(sizes.values()), abs=1e-6)
-    for role in ROLES:
+    for role in sizes:
         assert row[f"{role}_share"] == pytest.approx(cells[role] / sizes[role], abs=1e-6)
 
 

@@ -3,13 +3,15 @@
 from collections import Counter, defaultdict
 from itertools import pairwise
 
+from corpus.index.grooves import PIECES
 from corpus.score.model import ROLES
 from corpus.tokenizer.decoder import decode
 from tests.corpora import query
 
+KIT = {drum: piece for piece, drums in PIECES.items() for drum in drums}
 VIEWS = {
     "patterns": "pattern_reuse",
-    "grooves": "groove_reuse",
+    "drum patterns": "groove_reuse",
     "bags": "bag_reuse",
     "rhythms": "rhythm_reuse",
     "progressions": "progression_reuse",
@@ -37,12 +39,18 @@ class Song:
             ]
         )
         self.roots = dict(query(corpus, f"SELECT measure, bass_pitch FROM measures {own}"))
+        for (channel, measure), notes in self.notes.items():
+            if self.roles[channel] == "bass" and min(notes)[0] <= 12:
+                self.roots[measure] = min(notes)[1]
+        self.lengths = score.measure_steps.tolist()
 
     def uses(self, kind):
         """The text, size and role of each occurrence."""
+        if kind == "grooves":
+            yield from ((groove, len(groove[0]), "drums") for groove in grooves(self).values())
         for (channel, measure), notes in self.notes.items():
             role = self.roles[channel]
-            if kind == "patterns" or (kind == "grooves" and role == "drums"):
+            if kind == "patterns" or (kind == "drum patterns" and role == "drums"):
                 yield self.patterns[channel, measure], len(notes), role
             elif kind == "bags":
                 yield self.bags[channel, measure], len({pitch for _, pitch in notes}), role
@@ -57,6 +65,26 @@ class Song:
     def phrase(self, channel, measure):
         cells = [self.notes.get((channel, measure + n)) for n in range(4)]
         return all(cells) and {(96_000 * n + s, p) for n in range(4) for s, p in cells[n]}
+
+
+def grooves(song):
+    """The hits of each measure that counts as one, and how many quarter notes it has."""
+    found = {}
+    for (channel, measure), notes in song.notes.items():
+        hits = frozenset((step, KIT[drum]) for step, drum in notes if drum in KIT)
+        if song.roles[channel] == "drums" and len({piece for _, piece in hits}) > 1:
+            found[measure] = hits, -(-song.lengths[measure] // 24)
+    plays = Counter(found.values())
+    return {measure: groove for measure, groove in found.items() if plays[groove] >= 3}
+
+
+def read_groove(text):
+    words, hits = text.split(), set()
+    for piece, row in zip(words[::2], words[1::2], strict=True):
+        marks = row.replace("|", "")
+        unit = 24 // len(row.split("|")[0])
+        hits |= {(unit * place, piece) for place, mark in enumerate(marks) if mark == "x"}
+    return frozenset(hits), row.count("|") + 1
 
 
 def load_songs(corpus):

@@ -1,4 +1,5 @@
 import io
+import itertools
 import re
 import threading
 from contextlib import closing, contextmanager
@@ -18,6 +19,7 @@ from corpus.store.database import DatabaseError
 from corpus.web.app import open_app
 from corpus.web.memo import Memo, StillCounting
 from tests.corpora import query, run, tune, write_files
+from tests.export.exports import change
 
 MARKUP = "<img src=x onerror=alert(1)>"
 
@@ -98,7 +100,35 @@ def test_a_stale_index_is_announced(client, corpus, tmp_path):
     assert "<dd>2</dd>" in client.get("/").text
     corpus.ingest(write_files(tmp_path / "more", {"new.mid": tune(99)}), index=False)
     for address in ("/", "/patterns", "/songs", f"/songs/{corpus.find('new.mid')}"):
-        assert re.search("out of date|were counted at", client.get(address).text), address
+        assert re.search("out of date", client.get(address).text), address
+    corpus.index()
+    first = client.get("/").text
+    assert "<dd>3</dd>" in first and "notice" not in first
+
+
+def test_figures_outlast_a_workers_heartbeat_but_no_change_to_songs(postgres, tmp_path):
+    counts = itertools.count()
+
+    def figure(_):
+        return next(counts)
+
+    with Corpus(postgres.new_database()) as corpus:
+        corpus.ingest(write_files(tmp_path, {"a.mid": tune()}), jobs=1)
+        with closing(Memo(corpus.database)) as memo:
+            for statement, expected in [
+                ("INSERT INTO workers VALUES ('idle', '[]', 1, 0)", 0),
+                ("UPDATE workers SET alive_until = 1", 0),
+                ("UPDATE songs SET split = 'test'", 1),
+                ("DELETE FROM paths", 2),
+            ]:
+                change(corpus, statement)
+                assert memo.get(figure) == (expected, None)
+
+
+def test_names_are_found_without_accents_and_an_empty_list_has_a_cause(client, corpus):
+    change(corpus, "UPDATE songs SET artist = 'Björk' WHERE title = 'other'")
+    assert "Björk" in client.get("/songs?q=bjork+OTHER").text
+    assert "'tempo>900' removed 2" in text_of(client.get("/songs?filter=has_bass,tempo>900"))
 
 
 def test_file_page_and_notebook_have_one_picture(client, corpus, database, tmp_path):

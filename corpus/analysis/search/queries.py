@@ -14,6 +14,7 @@ from corpus.analysis.search.progressions import find_progression
 from corpus.analysis.search.scope import Scope
 from corpus.analysis.search.typed import typed_tune
 from corpus.errors import CorpusError
+from corpus.index.grooves import GROOVE_TEXT
 from corpus.index.runner import read_current
 from corpus.score.model import DRUMS, ROLES, Score
 from corpus.store.bulk import rows_where_in
@@ -56,7 +57,9 @@ def search(
         raise CorpusError("measures, channel and role choose notes from a MIDI file or a --song")
     with read_current(database) as connection:
         scope = Scope(chosen_families(connection, song_filter), limit, all_versions)
-    if isinstance(query.pattern, str) and not _PATTERN.fullmatch(query.pattern):
+    if isinstance(query.pattern, str) and not any(
+        form.fullmatch(query.pattern) for form in (_PATTERN, GROOVE_TEXT)
+    ):
         places, song_ids = find_progression(database, query.pattern, scope)
         hits = _as_hits(database, places, scope)
         hits.song_count = len(song_ids)
