@@ -59,7 +59,9 @@ def report(name: str, pairs: list[tuple[Version, Version]]) -> None:
     by_numerals = np.array([agreement(a.numerals, b.numerals) for a, b in pairs])
     by_chords = np.array(
         [
-            max(agreement(a.triads, [(c + 4 * up) % REST for c in b.triads]) for up in range(OCTAVE))
+            max(
+                agreement(a.triads, [(c + 4 * up) % REST for c in b.triads]) for up in range(OCTAVE)
+            )
             for a, b in pairs
         ]
     )

@@ -22,6 +22,7 @@ _TABLE_COLUMNS = (
     *("match", "semitones", "channel", "role", "chords", "measures"),
 )
 _COLUMNS = (*_TABLE_COLUMNS, "first_measure", "last_measure", "family_id", "path")
+_OPTIONAL = ("semitones", "channel", "role", "chords")
 _SPANS_IN_A_TABLE = 3
 _FILE_NAME = re.compile(r".*\.[A-Za-z]+")
 
@@ -86,7 +87,8 @@ def search(
     unused: tuple[str, ...] = ("chords",)
     if hits.song_count is not None:
         note(f"Found in {hits.song_count:,} songs in {hits.family_count:,} families.")
-        unused = ("match", "channel", "role") if output_format == "table" else ()
+        empty = (name for name in _OPTIONAL if all(getattr(each, name) is None for each in hits))
+        unused = tuple(empty) if output_format == "table" else ()
     elif query and is_text:
         total = corpus.occurrences(query, where, limit=0)
         note(

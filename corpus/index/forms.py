@@ -9,6 +9,7 @@ from sqlalchemy import Table
 
 from corpus.arrays import Bytes, Longs
 from corpus.harmony.model import Section
+from corpus.index.blues import blues_choruses
 from corpus.index.fingerprints import song_prints
 from corpus.index.harmony import song_harmony
 from corpus.index.loops import find_loops
@@ -25,8 +26,13 @@ _LONGEST_RUN = 3  # so that all strophic songs are AAA
 
 
 def rows(batch: Sequence[EncodedSong]) -> dict[Table, Columns]:
-    texts, loops, counts = zip(*map(_describe, batch), strict=True)
-    columns = {"song_id": [song.id for song in batch], "form": texts, "loops": loops}
+    texts, loops, blues, counts = zip(*map(_describe, batch), strict=True)
+    columns = {
+        "song_id": [song.id for song in batch],
+        "form": texts,
+        "loops": loops,
+        "blues": blues,
+    }
     return {song_forms: {**columns, **dict(zip(forms.COLUMNS, np.array(counts).T, strict=True))}}
 
 
@@ -38,7 +44,7 @@ def form_of(sections: Sequence[Section]) -> str | None:
     return "".join(fresh.get(letter, "?") for letter in letters) or None
 
 
-def _describe(song: EncodedSong) -> tuple[str | None, bytes, Longs]:
+def _describe(song: EncodedSong) -> tuple[str | None, bytes, bytes | None, Longs]:
     harmony = song.once(song_harmony)
     chords = harmony.chords.astype(np.uint8, order="C")
     codes = triads(chords)
@@ -46,7 +52,9 @@ def _describe(song: EncodedSong) -> tuple[str | None, bytes, Longs]:
         _count_sections(song, harmony.sections).ravel(),
         _count_lengths(song.score, codes, harmony.starts),
     )
-    return form_of(harmony.sections), find_loops(codes, chords[:, KEY]), np.concatenate(counts)
+    loops = find_loops(codes, chords[:, KEY])
+    blues = forms.pack_choruses(blues_choruses(song.score, chords, harmony.starts))
+    return form_of(harmony.sections), loops, blues, np.concatenate(counts)
 
 
 def _count_sections(song: EncodedSong, sections: Sequence[Section]) -> Longs:

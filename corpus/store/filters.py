@@ -46,6 +46,9 @@ _RELATED: dict[str, Select[*tuple[Any, ...]]] = {
 _TESTABLE: dict[str, ColumnElement[Any]] = {
     **FIELDS,
     **{name: query.selected_columns[0] for name, query in _RELATED.items()},
+    "blues": select(song_forms)
+    .where(song_forms.c.song_id == songs.c.id, song_forms.c.blues.is_not(None))
+    .exists(),
     "modulates": _KEY_CHANGES.correlate(songs).scalar_subquery() > 0,
     "key_changes": _KEY_CHANGES.correlate(songs).scalar_subquery(),
 }

@@ -1,4 +1,7 @@
-"""The counts in `song_forms`, which statistics add up."""
+"""The layout of `song_forms`: counts that statistics add up, and choruses of a blues."""
+
+from struct import Struct
+from typing import NamedTuple
 
 from corpus.harmony.model import SECTION_NAMES
 
@@ -21,3 +24,21 @@ LENGTH_COLUMNS = [
 ]
 
 COLUMNS = SECTION_COLUMNS + LENGTH_COLUMNS
+
+_CHORUS = Struct("<HHB")
+
+
+class Chorus(NamedTuple):
+    """Twelve bars of a blues."""
+
+    first: int
+    last: int
+    percent: int  # how well its chords fit
+
+
+def pack_choruses(choruses: list[Chorus]) -> bytes | None:
+    return b"".join(_CHORUS.pack(*each) for each in choruses) or None
+
+
+def unpack_choruses(blob: bytes) -> list[Chorus]:
+    return [*map(Chorus._make, _CHORUS.iter_unpack(blob))]

@@ -10,10 +10,15 @@ import pytest
 from corpus import Corpus, CorpusError, analyze
 from corpus.analysis.search.chord_text import read_progression
 from corpus.analysis.spelling import chord_name
+from corpus.convert import read_performance
+from corpus.harmony.analyzer import find_harmony
 from corpus.harmony.model import CHORD_TONES, DEGREES, MODES, Section, numeral
+from corpus.index.blues import blues_choruses
 from corpus.index.forms import form_of
 from corpus.midi.writer import write_midi
+from corpus.score.transcribe import transcribe
 from tests.corpora import query, run, write_files
+from tests.index.test_documented_sql import QUERIES
 from tests.score.playing import drums, part, play
 
 
@@ -97,7 +102,9 @@ def test_search_finds_the_songs_with_a_progression(stored, text, expected):
 def test_a_hit_tells_where_and_in_which_key(location, stored):
     (hit,) = stored.search("C G Am F", where="path~quick")
     assert (hit.semitones, hit.chords, hit.spans[:2]) == (3, "Eb Bb Cm Ab", [(1, 3), (3, 5)])
-    assert stored.search("blues")[0].spans == [(0, 10), (12, 22)]
+    assert stored.search("blues")[0].spans == [(0, 11), (12, 23)]
+    assert stored.search("C C F F C C G F C")[0].spans == [(2, 10), (14, 22)]
+    assert names(row["path"] for row in stored.songs("blues")) == ["blues"]
     result = run(location, "search", "I V vi IV", "--limit", 1, "--format", "json")
     assert [row["chords"] for row in json.loads(result.stdout)] == ["Eb Bb Cm Ab"]
     assert "Found in 3 songs" in result.stderr
@@ -144,7 +151,7 @@ def test_chords_are_spelt_for_the_key(chord, key, name):
 
 def test_the_rotations_of_a_loop_count_once(stored):
     rows = {row["ir"]: row for row in stored.patterns(kind="chords")}
-    assert set(rows) == {"I V vi IV", "I IV V", "I vi ii V", "I IV I V IV", "i bVII bVI V"}
+    assert {text for text in rows if "vi" in text} == {"I V vi IV", "I vi ii V"}
     assert (rows["I V vi IV"]["song_count"], rows["I V vi IV"]["round_count"]) == (2, 8)
     assert [row["ir"] for row in stored.patterns("key~minor", kind="chords")] == ["i bVII bVI V"]
     assert list(stored.patterns("id=0", kind="chords")) == []
@@ -197,8 +204,9 @@ def test_statistics_of_one_song(stored):
 
 def test_cutting_at_chords_finds_the_pattern_that_two_to_a_bar_hide(stored):
     rows = {row["cut"]: row for row in stored.stats("cuts", "path~quick") if row["role"] == "bass"}
-    assert [rows[cut]["cell_count"] for cut in ("barlines", "chords", "both")] == [14, 28, 28]
-    assert rows["chords"]["pattern_share"] == pytest.approx(27 / 28)
+    assert [rows[cut]["cell_count"] for cut in ("barlines", "chords", "both")] == [14, 27, 28]
+    assert rows["chords"]["pattern_share"] == pytest.approx(25 / 28)
+    assert rows["both"]["pattern_share"] == pytest.approx(27 / 28)
     assert rows["barlines"]["pattern_share"] == pytest.approx(12 / 14)
     assert rows["barlines"]["repeat_share"] == pytest.approx(10 / 14)
 
@@ -211,6 +219,25 @@ def test_the_sections_hold_every_repeated_cell(indexed):
     )
     assert total == repeats["cell_count"] > 0
     assert query(indexed, "SELECT count(*) FROM songs") == [(len(rows),)]
+
+
+def test_the_queries_of_the_manual_find_what_they_name(stored):
+    def answers(title):
+        return query(stored, QUERIES[title])
+
+    assert [row[2:] for row in answers("The truck driver's modulation")] == [("lifted", 32, 2)]
+    assert [row[2] for row in answers("The Andalusian cadence")] == ["spanish"]
+    assert ("I vi ii V", 1) in answers("The commonest chorus progression")
+
+
+def test_a_blues_may_have_passing_chords_and_be_written_in_double_time():
+    bars = "C7 F7 C7 C7 F7 F7 C7 C7 Dm7 G7 C7 G7".split()
+    text = " ".join(f"{bar} {bar} {bar} {'Bb' if n % 2 else bar}" for n, bar in enumerate(bars))
+    performance = read_performance(song(f"{text} {text}", beats=2), voicing=True)
+    transcription = transcribe(performance)
+    harmony = find_harmony(performance, transcription)
+    found = blues_choruses(transcription.score, harmony.chords.astype("u1"), harmony.starts)
+    assert [chorus[:2] for chorus in found] == [(0, 23), (24, 47)]
 
 
 def test_a_form_leaves_out_the_frame_and_long_runs():

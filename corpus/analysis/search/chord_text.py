@@ -1,7 +1,7 @@
 """A progression that is typed as numerals or as chord names."""
 
 import re
-from itertools import pairwise, product
+from itertools import pairwise
 from typing import NamedTuple
 
 from corpus.analysis.spelling import note_fifths
@@ -29,9 +29,6 @@ _FIGURES = {"6": ("", 1), "64": ("", 2), "65": ("7", 1), "43": ("7", 2), "42": (
 _ROMAN = "[b#]?(?:VI{0,2}|IV|I{1,3}|vi{0,2}|iv|i{1,3})"
 _NUMERAL = re.compile(rf"({_ROMAN})([^/]*?)(6[45]?|4[23])?(?:/({_ROMAN}))?")
 _NAME = re.compile(r"([A-G][b#]?)([^/]*)(?:/([A-G][b#]?))?")
-_BLUES = re.compile(r"((12|twelve)[- ]?bars?[- ]?)?blues|(12|twelve)[- ]?bars?", re.IGNORECASE)
-# In C, up to the eleventh bar, as the twelfth is any turnaround.
-_BLUES_LINES = (("C C C C", "C F C C"), ("F F C C",), ("G F C", "G G C", "D G C"))
 _HINT = (
     "search for a MIDI file, chords such as 'I V vi IV' or 'C G Am F', 'twelve-bar blues', "
     "a pattern's id or text, or a tune with --notes 'E4 D4 C4'"
@@ -57,16 +54,11 @@ class Step(NamedTuple):
 
 class Progression(NamedTuple):
     readings: list[list[Step]]  # any of them is a match
-    in_key: bool = False  # roots count from the tonic, and are otherwise in any transposition
-    is_timed: bool = False  # each typed chord lasts equally long
-    is_blues: bool = False
+    in_key: bool  # roots count from the tonic, and are otherwise in any transposition
+    is_timed: bool  # each typed chord lasts equally long
 
 
 def read_progression(text: str) -> Progression:
-    if _BLUES.fullmatch(text.strip()):
-        choruses = (" ".join(lines).split() for lines in product(*_BLUES_LINES))
-        readings = [_steps([Typed(_pitch(word), None) for word in each]) for each in choruses]
-        return Progression(readings, is_timed=True, is_blues=True)
     words = re.findall(r"[^-\s,|\u2013\u2014]+", text.replace("♭", "b").replace("♯", "#"))
     if not 0 < len(words) <= _MOST_CHORDS:
         raise CorpusError(f"a progression has 1 to {_MOST_CHORDS} chords; {_HINT}")

@@ -8,6 +8,7 @@ import numpy as np
 from sqlalchemy import select
 
 from corpus.analysis.chord_batches import Batch, chord_batches
+from corpus.analysis.search.blues import BLUES, find_blues
 from corpus.analysis.search.chord_text import Progression, Step, read_progression
 from corpus.analysis.search.model import Place
 from corpus.analysis.search.scope import Scope
@@ -15,14 +16,12 @@ from corpus.analysis.spelling import chord_name
 from corpus.arrays import Bytes, Longs
 from corpus.harmony.model import MODES, OCTAVE, QUALITIES
 from corpus.index.triads import REST, changes, triads
-from corpus.score.model import STEPS_PER_QUARTER
 from corpus.store.bulk import rows_where_in
 from corpus.store.chords import BASS, KEY, QUALITY
 from corpus.store.database import Database
 from corpus.store.schema import packed_measures
 
 _SLACK = 1 / 3  # of a typed chord's time
-_SHORTEST_BLUES_BAR = 2 * STEPS_PER_QUARTER
 
 
 class Matches(NamedTuple):
@@ -38,13 +37,15 @@ def find_progression(
     database: Database, text: str, scope: Scope
 ) -> tuple[list[tuple[int, Place]], Longs]:
     """The songs to list, and all that have it: first at the typed pitch, then the most often."""
+    if BLUES.fullmatch(text):
+        return find_blues(database, scope)
     progression = read_progression(text)
     counts, as_typed = np.zeros((2, len(scope.families)), np.int64)
     for batch in chord_batches(database, scope.song_ids, progression.is_timed):
         for _, bounds, shifts in _matches(batch, progression):
             owners = batch.owners(bounds[:, 0])
             np.add.at(counts, owners, 1)
-            if _has_pitch(progression):
+            if not progression.in_key:
                 as_typed[owners[shifts == 0]] = 1
     found = np.flatnonzero(counts)
     listed = scope.listed(found[np.lexsort([-counts[found], -as_typed[found]])].tolist())
@@ -52,13 +53,9 @@ def find_progression(
     return [(id_, places[id_]) for id_ in listed if id_ in places], found
 
 
-def _has_pitch(progression: Progression) -> bool:
-    return not (progression.in_key or progression.is_blues)
-
-
 def _matches(batch: Batch, progression: Progression) -> Iterator[Matches]:
     codes = triads(batch.chords)
-    firsts = changes(codes >> 2 if progression.is_blues else codes)  # its thirds are blue
+    firsts = changes(codes)
     runs = codes[firsts]
     moves = np.diff(runs >> 2) + np.uint8(OCTAVE)
     moves = np.minimum(moves, moves - np.uint8(OCTAVE))  # as % OCTAVE, but far quicker
@@ -72,8 +69,7 @@ def _matches(batch: Batch, progression: Progression) -> Iterator[Matches]:
                 found.shifts[batch.chords[rows, KEY] % OCTAVE != found.shifts] = -1
             found = found.where(found.shifts >= 0)
         if progression.is_timed and len(steps) > 2:
-            shortest = _SHORTEST_BLUES_BAR if progression.is_blues else 0
-            found = found.where(_is_in_time(batch.steps_at(found.bounds), steps, shortest))
+            found = found.where(_is_in_time(batch.steps_at(found.bounds), steps))
         for number, step in enumerate(steps):
             if any(chord.quality or chord.bass is not None for chord in step.chords):
                 found = found.where(_is_as_stated(batch.chords, found, number, step))
@@ -97,13 +93,12 @@ def _units(times: Longs, steps: list[Step]) -> np.ndarray:
     return (times[:, -2] - times[:, 1]) / sum(len(step.chords) for step in steps[1:-1])
 
 
-def _is_in_time(times: Longs, steps: list[Step], shortest: int) -> np.ndarray:
+def _is_in_time(times: Longs, steps: list[Step]) -> np.ndarray:
     """The first and the last chord may last longer than typed."""
     typed = np.array([len(step.chords) for step in steps])
     units = _units(times, steps)
     excess = np.diff(times) / units[:, None] - typed
-    is_even = (excess >= -_SLACK).all(axis=1) & (excess[:, 1:-1] <= _SLACK).all(axis=1)
-    return np.logical_and(is_even, units >= shortest)
+    return np.logical_and(excess.min(axis=1) >= -_SLACK, excess[:, 1:-1].max(axis=1) <= _SLACK)
 
 
 def _is_as_stated(chords: Bytes, found: Matches, number: int, step: Step) -> np.ndarray:
@@ -133,7 +128,7 @@ def _places(
     for batch in chord_batches(database, song_ids, with_starts=True):
         barlines = _barlines(database, batch.song_ids.tolist())
         found = sorted(
-            (id_, _has_pitch(progression) and shift != 0, times, bounds, shift)
+            (id_, not progression.in_key and shift != 0, times, bounds, shift)
             for each in _matches(batch, progression)
             for id_, times, bounds, shift in zip(
                 batch.owners(each.bounds[:, 0]).tolist(),
@@ -150,7 +145,7 @@ def _places(
                 chord_name(root, QUALITIES[quality], bass, key % OCTAVE, MODES[key // OCTAVE])
                 for root, quality, bass, key in batch.chords[bounds[0][:-1]].tolist()
             )
-            semitones = (shifts[0] + 5) % OCTAVE - 5 if _has_pitch(progression) else None
+            semitones = None if progression.in_key else (shifts[0] + 5) % OCTAVE - 5
             pairs = [(first, last) for first, last in spans.tolist()]
             yield id_, Place(1.0, semitones, None, None, pairs, " ".join(names))
 
