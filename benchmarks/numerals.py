@@ -67,8 +67,9 @@ def report(name: str, pairs: list[tuple[Version, Version]]) -> None:
     )
     print(
         f"{name}: {len(pairs)} pairs agree on {by_numerals.mean():.0%} of numerals "
-        f"(median {np.median(by_numerals):.0%}), and on {by_chords.mean():.0%} of chords in the best "
-        f"transposition; keys cost {np.mean(by_chords - by_numerals > 0.25):.0%} of them over 25 points"
+        f"(median {np.median(by_numerals):.0%}), and on {by_chords.mean():.0%} of chords "
+        f"in the best transposition. In {np.mean(by_chords - by_numerals > 0.25):.0%} of the "
+        "pairs, differing keys cost over 25 points"
     )
 
 

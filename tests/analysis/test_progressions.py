@@ -231,7 +231,7 @@ def test_the_queries_of_the_manual_find_what_they_name(stored):
 
 
 def test_a_blues_may_have_passing_chords_and_be_written_in_double_time():
-    bars = "C7 F7 C7 C7 F7 F7 C7 C7 Dm7 G7 C7 G7".split()
+    bars = ["C7", "F7", "C7", "C7", "F7", "F7", "C7", "C7", "Dm7", "G7", "C7", "G7"]
     text = " ".join(f"{bar} {bar} {bar} {'Bb' if n % 2 else bar}" for n, bar in enumerate(bars))
     performance = read_performance(song(f"{text} {text}", beats=2), voicing=True)
     transcription = transcribe(performance)
