@@ -69,6 +69,9 @@ def time_queries(database: Path) -> dict[str, Run]:
         "search, a pattern": ["search", "s_0 t_0.00 ts_1.50 ts_0.50 ts_1.50"],
         "search, a passage": ["search", "--song", song, "--measures", "16-19"],
         "search, a whole song": ["search", "--song", song],
+        "search, chords": ["search", "I V vi IV"],
+        "patterns --kind chords": ["patterns", "--kind", "chords"],
+        "stats transitions": ["stats", "transitions"],
         "sql, on pattern_reuse": ["sql", reuse],
     }
     runs = {name: run_corpus(database, *arguments) for name, arguments in queries.items()}

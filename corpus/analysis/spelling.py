@@ -27,6 +27,8 @@ def chord_name(root: int, quality: str, bass: int, tonic: int, mode: str) -> str
 
     tones = CHORD_TONES[quality]
     fifths = in_key(root, leads_up=6 in tones)
+    if fifths - home == 6 and 4 in tones:  # a major chord on the tritone is bV
+        fifths = _within(home - 6, _FLATTEST, _SHARPEST)
     name = _note_name(fifths) + _SUFFIXES.get(quality, quality)
     if not (interval := (bass - root) % OCTAVE):
         return name

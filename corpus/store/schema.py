@@ -251,6 +251,7 @@ song_forms = Table(
     key("song_id"),
     Column("form", Text),
     required("loops", LargeBinary),  # see `index.loops`
+    Column("blues", LargeBinary),  # see `store.forms`
     *(required(name, Integer) for name in forms.COLUMNS),
 )
 

@@ -154,6 +154,7 @@ def _add_forms() -> None:
         sa.Column("song_id", sa.Integer, primary_key=True, autoincrement=False),
         sa.Column("form", sa.Text),
         sa.Column("loops", sa.LargeBinary, nullable=False),
+        sa.Column("blues", sa.LargeBinary),
         *(sa.Column("_".join(parts), sa.Integer, nullable=False) for parts in counts),
     )
 

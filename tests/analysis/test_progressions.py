@@ -143,6 +143,7 @@ def test_every_chord_that_is_printed_can_be_typed(quality):
         ((8, "dim7", 8), (9, "minor"), "G#dim7"),
         ((11, "maj", 11), (3, "minor"), "Cb"),
         ((9, "maj", 9), (1, "major"), "A"),
+        ((3, "maj", 3), (9, "major"), "Eb"),
     ],
 )
 def test_chords_are_spelt_for_the_key(chord, key, name):
