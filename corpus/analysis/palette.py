@@ -34,8 +34,10 @@ _SECTION_COLOURS = {
     "intro": "#525a66",
     "outro": "#525a66",
 }
-_UNNAMED = "#7a7466"
+_UNNAMED = ("#77705f", "#56707f", "#85657a", "#627757", "#8f6a54", "#68678c")  # by letter
 
 
 def section_colour(section: Section) -> str:
-    return _SECTION_COLOURS.get(section.name or "", _UNNAMED)
+    if section.name:
+        return _SECTION_COLOURS[section.name]
+    return _UNNAMED[(ord(section.letter[0]) - ord("A")) % len(_UNNAMED)]

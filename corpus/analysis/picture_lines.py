@@ -122,7 +122,7 @@ def _draw_chords(parent: Element, grid: Layout, line: _Line, top: int) -> int:
     ends: list[float] = []
     for place, chord in chords_in(grid.analysis, line.measures):
         name = chord_name(chord, grid.analysis.keys, place)
-        width = text_width(name, size + 2)
+        width = text_width(name.replace("m", "nn"), size + 1)
         x = min(line.x(place) + 2, round(line.x(line.measures.stop) - width))
         row = next((row for row, end in enumerate(ends) if end <= x), len(ends))
         ends[row : row + 1] = [x + width + 3]

@@ -16,7 +16,10 @@ from corpus.store.filters import SongFilter
 PATTERN_KINDS = ("patterns", "grooves", "progressions", "bags")
 SONGS_PER_PAGE = 25
 _CARDS = 24
-_TOPICS = ("overview", "coverage", "distances", "lengths", "transpositions", "splits")
+_TOPICS = (
+    *("overview", "chords", "loops", "modulations", "forms"),
+    *("coverage", "distances", "lengths", "transpositions", "splits"),
+)
 
 Table = list[dict[str, Any]]
 

@@ -4,6 +4,7 @@ from flask import render_template as render
 from flask import request
 
 from corpus.analysis.clips import passage_clip
+from corpus.analysis.listings import song_row
 from corpus.analysis.search.model import Hit
 from corpus.analysis.search.queries import Query
 from corpus.analysis.search.queries import search as find
@@ -12,6 +13,7 @@ from corpus.errors import CorpusError, RejectedFile
 from corpus.limits import MAX_FILE_BYTES
 from corpus.store.database import DatabaseError
 from corpus.store.filters import SongFilter
+from corpus.store.songs import find_song
 from corpus.web.site import asked_measures, asked_number, pages, site
 
 WAYS = ("chords", "notes", "midi", "song")
@@ -37,6 +39,7 @@ def search() -> str:
         "search.html",
         way=way,
         hits=hits,
+        subject=None if hits is None else _subject(way),
         rolls=[_roll(hit) for hit in hits or ()],
         mistake=mistake,
         most_hits=_HITS,
@@ -57,6 +60,18 @@ def _query(way: str) -> Query | None:
     if way == "song":
         return Query(song=text, measures=span, channel=channel) if text else None
     return Query(midi=file.read(), measures=span, channel=channel) if file else None
+
+
+def _subject(way: str) -> str | None:
+    """What was searched for, where the form does not show it."""
+    if way == "midi":
+        return request.files["midi"].filename
+    if way == "song":
+        with site().database.read() as connection:
+            song_id = find_song(connection, request.args["song"].strip())
+        row = song_row(site().database, song_id)
+        return row.title if row else None
+    return None
 
 
 def _roll(hit: Hit) -> str | None:
