@@ -81,17 +81,20 @@ def show(
 
 
 def _heading(grid: Grid) -> Iterator[str]:
+    from corpus.analysis.names import counted
+
     score = grid.score
     yield click.style(printable(f"{grid.song_id}: {grid.title}"), bold=True)
     yield (
-        f"{score.measure_count:,} measures at tempo {score.tempo}; "
-        f"{len(score.steps):,} onsets in {grid.token_count:,} ids"
+        f"{counted(score.measure_count, 'measure')} at tempo {score.tempo}; "
+        f"{counted(len(score.steps), 'onset')} in {grid.token_count:,} ids"
     )
 
 
 def _channels(grid: Grid) -> Iterator[str]:
-    for number, (role, program, name) in enumerate(grid.channels):
-        yield printable(f"  ch_{number:<3} {role:<9} program {program:<4} {name}".rstrip())
+    for number, (role, program, _) in enumerate(grid.channels):
+        name = grid.channel_names[number]
+        yield printable(f"  ch_{number:<3} {role:<9} program {program:<4} {name}")
 
 
 def _rows(grid: Grid, shown: range) -> Iterator[tuple[object, ...]]:

@@ -35,6 +35,14 @@ def tune(number=0, *, tempo=120, meter=(4, 4), drums=True, name="Lead"):
     return file.getvalue()
 
 
+def named_solo(name):
+    """A MIDI file of one note, whose track's name is therefore its channel's."""
+    track = [mido.MetaMessage("track_name", name=name), mido.Message("note_on", note=60)]
+    file = io.BytesIO()
+    mido.MidiFile(tracks=[[*track, mido.Message("note_off", note=60, time=480)]]).save(file=file)
+    return file.getvalue()
+
+
 def write_files(folder, files):
     for name, data in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)

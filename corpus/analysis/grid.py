@@ -10,7 +10,7 @@ from sqlalchemy import Connection, select
 from corpus.analysis.form import part_around
 from corpus.analysis.layout import GridCell, GridChannel, Layout, Place, Reference
 from corpus.analysis.lead_sheet import load_analysis
-from corpus.analysis.names import channel_names, channel_rows
+from corpus.analysis.names import channel_names, channel_rows, counted
 from corpus.analysis.tokens import token_ids
 from corpus.score.model import Score
 from corpus.store.database import Database
@@ -33,7 +33,8 @@ class Grid(Layout):
     _repr_svg_ = svg
 
     def __repr__(self) -> str:
-        size = f"{self.score.measure_count} measures by {self.score.channel_count} channels"
+        size = counted(self.score.measure_count, "measure")
+        size += f" by {counted(self.score.channel_count, 'channel')}"
         return f"<Grid of song {self.song_id}, {self.title!r}: {size}>"
 
 

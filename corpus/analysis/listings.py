@@ -8,7 +8,7 @@ from corpus.index.families import GROUPING
 from corpus.store.database import Database
 from corpus.store.filters import SongFilter
 from corpus.store.folding import contains
-from corpus.store.schema import REJECTED, REPAIRED, files, paths, songs
+from corpus.store.schema import REJECTED, REPAIRED, files, songs
 from corpus.store.songs import list_songs
 from corpus.store.text import storable
 
@@ -56,9 +56,9 @@ def song_row(database: Database, song_id: int) -> Row[*tuple[Any, ...]] | None:
         return connection.execute(select(songs).where(songs.c.id == song_id, songs.c.live)).first()
 
 
-def has_files(database: Database) -> bool:
+def has_songs(database: Database) -> bool:
     with database.read() as connection:
-        return connection.scalar(select(paths.c.id).limit(1)) is not None
+        return connection.scalar(select(songs.c.id).where(songs.c.live).limit(1)) is not None
 
 
 def families_are_current(database: Database) -> bool:

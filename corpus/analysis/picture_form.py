@@ -37,8 +37,8 @@ def draw_form(parent: Element, grid: Layout, width: int) -> int:
     step = 8 * (1 + int(36 / (8 * scale.unit)))
     for measure in range(0, grid.score.measure_count, step):
         if scale.x(measure) + text_width(str(measure), 10) <= width:
-            write(parent, scale.x(measure), top + 12, measure, fill=FAINT, font_size=10)
-    return top + 16
+            write(parent, scale.x(measure), top + 15, measure, fill=FAINT, font_size=10)
+    return top + 19
 
 
 def _link(parent: Element, measures: range, title: str, kind: str) -> Element:

@@ -10,7 +10,7 @@ from flask import Flask, Request, Response, render_template
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge, SecurityError
 
 from corpus.analysis import names
-from corpus.analysis.listings import PAGE_SIZE, has_files
+from corpus.analysis.listings import PAGE_SIZE, has_songs
 from corpus.analysis.palette import STYLES
 from corpus.errors import CorpusError
 from corpus.limits import MAX_FILE_BYTES
@@ -62,7 +62,7 @@ def open_app(
         app.jinja_env.globals |= {
             "amended": amended,
             "count": names.counted,
-            "is_empty": lambda: not has_files(database),
+            "is_empty": lambda: not has_songs(database),
             "words": names,
             "PAGE_SIZE": PAGE_SIZE,
             "STYLES": STYLES,

@@ -6,12 +6,14 @@ from contextlib import closing
 
 import waitress
 
+from corpus.analysis.search.queries import Query, search
 from corpus.beat.grid import load_kernels
 from corpus.convert import read_music
 from corpus.decoding import decode
 from corpus.errors import CorpusError
 from corpus.progress import Progress
 from corpus.store.database import Database, Location
+from corpus.store.filters import SongFilter
 from corpus.tokenizer.text import parse, to_words
 from corpus.web import figures
 from corpus.web.app import MAX_REQUEST_BYTES, open_app
@@ -58,6 +60,7 @@ def _prepare(memo: Memo) -> None:
     for kind in figures.PATTERN_KINDS:
         for role in figures.roles_of(kind):
             memo.prepare(figures.cards, kind, role)
+    memo.prepare(_search_once)
 
 
 def _load_kernels(_: Database) -> None:
@@ -65,3 +68,8 @@ def _load_kernels(_: Database) -> None:
     to_words(ids)
     load_kernels()
     read_music(decode(ids).to_midi(), expression=True).excerpt(0, 1)
+
+
+def _search_once(database: Database) -> None:
+    """Among a few songs, which is enough to load a search's kernels."""
+    search(database, Query(notes="C D E F G"), SongFilter.parse("id<50"), 1, all_versions=False)

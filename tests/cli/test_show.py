@@ -5,14 +5,14 @@ import pytest
 from corpus import Corpus
 from corpus.tokenizer.text import to_words
 from examples.compose import write_examples
-from tests.corpora import run, tune
+from tests.corpora import named_solo, run
 
 
 @pytest.fixture(scope="module")
 def location(tmp_path_factory):
     folder = tmp_path_factory.mktemp("show")
     write_examples(folder)
-    (folder / "hostile.mid").write_bytes(tune(name="\x1b[2J[bold]"))
+    (folder / "hostile.mid").write_bytes(named_solo("\x1b[2J[bold]"))
     with Corpus(folder / "corpus.db") as corpus:
         corpus.ingest(folder, index=False)
     return folder / "corpus.db"

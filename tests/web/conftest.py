@@ -7,7 +7,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from corpus import Corpus
 from examples.compose import write_examples
-from tests.corpora import start, tune, write_files
+from tests.corpora import named_solo, start, tune, write_files
 from tests.postgres import find_program
 from tests.web.songs import wall_of_notes
 
@@ -27,8 +27,8 @@ def examples(location):
     write_examples(folder / "midi")
     odd = {
         "Quick.mid": tune(27, tempo=900),
-        "Wall.mid": wall_of_notes(40, 200),
-        "One.mid": wall_of_notes(1, 1),
+        "Wall.mid": wall_of_notes(30, 200),
+        "One.mid": named_solo("<i>\x01Lead"),
     }
     write_files(folder / "midi" / "Odd", odd)
     with Corpus(location) as corpus:

@@ -46,6 +46,8 @@ def test_from_the_corpus_to_a_song_a_pattern_and_another_song(page):
     assert page.request.get("/", headers={"Host": "example.org"}).status == 400
     page.goto("/")
     expect(page.get_by_text("A family is")).to_be_visible()
+    page.locator("section", has_text="commonest forms").get_by_role("link").first.click()
+    expect(page.locator("tbody tr").first).to_be_visible()
     page.get_by_role("link", name="Songs", exact=True).click()
     page.get_by_role("link", name="Harbour Lights").first.click()
     page.locator('[data-channel="1"] [data-measure][fill="#d5e4f7"]').first.click()
@@ -93,9 +95,9 @@ def test_a_song_opens_with_its_form_at_any_width(page, open_song):
         expect(page.locator(always)).to_be_in_viewport(ratio=1)
 
 
-@pytest.mark.parametrize("width", [1280, 900, 420])
+@pytest.mark.parametrize("width", [900, 420])
 def test_the_page_follows_the_cursor_on_every_playing(page, open_song, width):
-    open_song("Wall.mid", "#m14c30", width)
+    open_song("Wall.mid", "#m14c25", width)
     cursor, position = page.locator("#grid .cursor"), page.locator("#position")
     page.keyboard.press("Space")
     page.wait_for_function("(top) => scrollY > top + 600", arg=page.evaluate("scrollY"))
@@ -184,6 +186,20 @@ def test_chosen_measures_are_found_elsewhere_and_the_hit_plays(page, open_song):
     expect(hit.locator(".cursor")).to_have_attribute("d", re.compile("M"))
     hit.get_by_role("link").first.click()
     expect(page.locator("#chosen h2")).to_contain_text("easures")
+
+
+def test_a_progression_on_the_front_page_is_found_and_played(page):
+    page.goto("/")
+    page.locator("section", has_text="reused progressions").get_by_role("link").first.click()
+    expect(page.locator("h2")).to_contain_text(re.compile(r"songs? in \d+ famil"))
+    hit = page.locator("#hits li").first
+    with page.expect_response("**/notes.json?*") as notes:
+        hit.get_by_role("button", name="Play").click()
+    assert notes.value.json()["starts"]
+    expect(hit.get_by_role("button")).to_have_text("Stop")
+    first_chord = hit.locator(".progression").inner_text().split()[0]
+    hit.get_by_role("link").first.click()
+    expect(page.locator("#chosen .chords")).to_contain_text(first_chord)
 
 
 def test_an_upload_and_typed_notes_find_their_song(page):

@@ -61,7 +61,7 @@ def visitor(examples, location):
 
 @pytest.fixture
 def client(corpus, database, tmp_path):
-    files = {f"{MARKUP}.mid": tune(0, name=f"<b>\x01{MARKUP}"), "broken.mid": b"no music"}
+    files = {f"{MARKUP}.mid": tune(0), "broken.mid": b"no music"}
     corpus.ingest(write_files(tmp_path / "midi", files | {"other.mid": tune(27)}))
     with visit(database) as client:
         yield client
@@ -76,9 +76,8 @@ def test_every_page_answers_and_markup_stays_text(client, corpus):
     for address in (song, *lists, *others, *drawn, *searches, "/search?song=1"):
         reply = client.get(address)
         assert reply.status_code == 200, address
-        assert MARKUP not in reply.text and "<b>\\x01" not in reply.text
+        assert MARKUP not in reply.text
         assert "default-src 'none'" in reply.headers["Content-Security-Policy"]
-    assert MARKUP not in client.get(f"{song}/drawing.json").json["lines"]
     assert "<" not in client.get(f"{song}/decoded.mid").headers["Content-Disposition"]
     assert "&lt;img src=x" in client.get(song).text
     assert "not a MIDI file" in client.get("/files").text
@@ -86,6 +85,15 @@ def test_every_page_answers_and_markup_stays_text(client, corpus):
     assert "cannot read the filter" in client.get("/songs?filter=tempo").text
     assert client.get("/songs/99").status_code == 404
     assert client.get("/", headers={"Host": "example.org"}).status_code == 400
+
+
+def test_a_track_name_stays_text(visitor, examples):
+    song = f"/songs/{examples.find('One.mid')}"
+    parts = ("", "/cells/0/0", "/passage?channel=0", "/picture.svg")
+    pages = [visitor.get(song + part).text for part in parts]
+    for page in (*pages, visitor.get(f"{song}/drawing.json").json["lines"]):
+        assert "&lt;i&gt;" in page and "<i>" not in page
+    fromstring(pages[-1])  # XML forbids the name's control character
 
 
 def test_the_connection_cannot_write(client, corpus):
@@ -213,6 +221,12 @@ def test_an_empty_corpus_says_how_to_ingest(corpus, database):
         for address in ("/", "/songs", "/search", "/patterns", "/files"):
             page = client.get(address).text
             assert "corpus ingest FOLDER" in page and "<table" not in page
+
+
+def test_files_are_listed_though_none_became_a_song(corpus, database, tmp_path):
+    corpus.ingest(write_files(tmp_path / "midi", {"broken.mid": b"no music"}))
+    with visit(database) as client:
+        assert "broken.mid" in client.get("/files").text and "no songs" in client.get("/").text
 
 
 def test_a_page_past_the_end_leads_to_the_last(visitor):

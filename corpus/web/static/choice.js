@@ -35,6 +35,7 @@ export async function showChosen(sought = chosen()?.first) {
   await draw(sought ?? place?.first);
   if (panel.contains(document.activeElement)) grid.focus({ preventScroll: true });
   panel.hidden = !place;
+  if (!place) details.replaceChildren();
   clearMarks();
   if (!place || !lineOf(sought ?? place.first)) return;
   const { first, last, channel } = place;
