@@ -103,7 +103,7 @@ class Kind(ABC):
     @property
     def base_size(self) -> int:
         """How many of the tokenizer's ids the rows may use."""
-        return ONSET_SIZE
+        return int(ONSET_SIZE)
 
     @property
     def learns(self) -> bool:

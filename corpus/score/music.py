@@ -36,7 +36,7 @@ class Music(NamedTuple):
         if whole is None:
             return Music(part)
         times = whole.tempo_times
-        first, stop = times.searchsorted([time + 1, time + part.measure_steps.sum()])
+        first, stop = times.searchsorted([time + 1, time + int(part.measure_steps.sum())])
         programs = whole.programs[onsets]
         if len(onsets):
             is_sounding = np.diff(part.cell_starts).reshape(-1, part.channel_count) > 0
