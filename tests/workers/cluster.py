@@ -20,7 +20,10 @@ from tests.corpora import content, query, wait_until
 from tests.postgres import PASSWORD, find_program, free_port
 
 LEASE_SECONDS = 4
-INDEX_TABLES = ("pattern_reuse", "bag_reuse", "rhythm_reuse", "progression_reuse", "song_tallies")
+INDEX_TABLES = (
+    *("pattern_reuse", "bag_reuse", "rhythm_reuse", "progression_reuse"),
+    *("song_tallies", "chords", "keys", "sections"),
+)
 
 
 def indexed_content(corpus):
