@@ -73,10 +73,10 @@ class Features(Kind):
         sounding.warm_up()
 
         def convert(batch: Batch) -> Iterator[list[Row] | Skipped]:
-            for song, performance in zip(batch.songs, sounding.performances(batch), strict=True):
+            for song, heard in zip(batch.songs, sounding.songs(batch), strict=True):
                 found = batch.facts.get(song.id, set())
                 if len(found) == 1:
-                    yield self._rows(performance, *found)
+                    yield self._rows(heard.performance, *found)
                 else:
                     yield Skipped("several labels" if found else "no label")
 
