@@ -12,9 +12,9 @@ from corpus.score.network import Singles
 # A state is a place in a bar of one of BAR_LENGTHS.
 _LENGTHS = np.repeat(BAR_LENGTHS, BAR_LENGTHS)
 _PLACES = np.concatenate([np.arange(length) for length in BAR_LENGTHS])
-_HALF_BAR_COST, _ODD_BAR_COST, _METER_COST = 9.0, 24.0, 50.0
-_OWN_BONUS = 2.0  # for each beat that keeps its place in the file's bars
-_OWN_CAUTION = 4.0  # how much dearer a change is in a file that has bars of its own
+_HALF_BAR_COST, _ODD_BAR_COST, _METER_COST = 11.0, 21.0, 40.0
+_BOLDNESS = 0.6  # of those costs: one likely path stands for many that change a bar sooner or later
+_OWN_LEAD = 8.0  # of the file's meter over another, and again of its first downbeat
 
 
 class Bars(NamedTuple):
@@ -37,28 +37,26 @@ def _costs() -> Floats:
     return costs
 
 
-_COSTS = _costs()
+COSTS = _costs()
 
 
 def find_bars(odds: Singles) -> Bars:
-    return _as_bars(_likeliest(odds.astype(np.float64), _COSTS))
+    return _as_bars(_likeliest(odds.astype(np.float64)))
 
 
 def better_bars(odds: Singles, length: int, first_downbeat: int) -> Bars | None:
-    """Bars that clearly beat the file's own, which are all of this length."""
+    """Bars that beat the file's own, which are all of this length."""
     beats, favoured = np.arange(odds.shape[1]), odds.astype(np.float64)
     own = np.flatnonzero(length == _LENGTHS)[(beats - first_downbeat) % length]
-    favoured[_LENGTHS == 6] = -np.inf  # two bars of three serve as well
-    favoured[own, beats] += _OWN_BONUS
-    favoured[length != _LENGTHS, 0] -= _METER_COST
-    favoured[own[0], 0] += _OWN_CAUTION * _HALF_BAR_COST
-    states = _likeliest(favoured, _OWN_CAUTION * _COSTS)
+    favoured[length == _LENGTHS, 0] += _OWN_LEAD
+    favoured[own[0], 0] += _OWN_LEAD
+    states = _likeliest(favoured)
     return None if np.array_equal(states, own) else _as_bars(states)
 
 
-def _likeliest(odds: Floats, costs: Floats) -> Longs:
+def _likeliest(odds: Floats) -> Longs:
     states = np.empty(odds.shape[1], np.int64)
-    _find_states(odds, costs, np.zeros(odds.shape, np.int64), states)
+    _find_states(odds, _BOLDNESS * COSTS, np.zeros(odds.shape, np.int64), states)
     return states
 
 

@@ -1,4 +1,4 @@
-"""What the network is shown: the events on each 16th of each beat, and the beat's harmony."""
+"""What the networks are shown: the events on each 16th of each beat, and the beat's harmony."""
 
 import numpy as np
 
@@ -48,7 +48,7 @@ def describe_beats(sounds: Sounds, count: int, seconds_per_beat: float) -> Singl
     features[_DEGREES:-2] = (2 * degrees / (degrees.sum(axis=1, keepdims=True) + 1)).reshape(24, -1)
     pace = min(max(seconds_per_beat, 0.2), 2.0)
     features[-2], features[-1] = 4 * pace - 2, 1 / pace - 2
-    return features
+    return features - np.float32(0.5)  # around 0, where a network learns quickest
 
 
 @lean_kernel

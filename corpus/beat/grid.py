@@ -47,10 +47,12 @@ def find_grid(performance: Performance, keep_grid: bool = False) -> Gridded:
         return Gridded(performance, written, FILE)
     found = None
     with suppress(RejectedFile):  # the other grid has too many measures
-        if written.traits.grid_fit < _DOUBTFUL_FIT and not keeps_tempo(performance):
-            found = _tracked(performance, written)
-        elif seems_misbarred(performance, written, lead):
+        is_steady = written.traits.grid_fit >= _DOUBTFUL_FIT or keeps_tempo(performance)
+        if is_steady and seems_misbarred(performance, written, lead):
             found = _mended(performance, written)
+        best = found.transcription if found else written
+        if best.traits.grid_fit < _DOUBTFUL_FIT:
+            found = _tracked(performance, best) or found
     return found or Gridded(performance, written, MENDED if written.traits.barline_shift else FILE)
 
 

@@ -7,13 +7,14 @@ import numpy as np
 
 from corpus.arrays import Floats
 from corpus.beat.bars import Bars, better_bars, find_bars
-from corpus.beat.features import SLOTS
-from corpus.beat.network import Opinion, favourite, listen
+from corpus.beat.features import SLOTS, describe_beats
+from corpus.beat.network import favourite, judge_beats, judge_places
 from corpus.beat.pulse import blurred
 from corpus.beat.rewriting import delayed
 from corpus.beat.timeline import Sounds, nearest, sounds_in_quarters
 from corpus.midi.model import Performance
 from corpus.score.model import PITCH_COUNT, STEPS_PER_QUARTER, Score, Transcription
+from corpus.score.network import Singles
 
 _UNBARRED = "1/4"  # says where the beats are, and nothing more
 _METERS = (_UNBARRED, "2/4", "3/4", "4/4", "2/2", "6/8")  # whoever wrote another knew the music
@@ -73,13 +74,13 @@ def mend(performance: Performance, written: Transcription) -> Mended | None:
     if traits.meter not in _METERS or sounds.starts.max() - sounds.starts.min() < _LEAST_BEATS:
         return None
     is_meant = traits.meter != _UNBARRED and not _is_recording(performance, written.score)
-    delay, opinion = _find_delay(sounds, written, is_meant)
+    delay, features = _find_delay(sounds, written, is_meant)
     is_meant &= _distance(delay + traits.barline_shift) < _LEAST_OFFSET
     if not is_meant:
-        bars: Bars | None = find_bars(opinion.places)
+        bars: Bars | None = find_bars(judge_places(features))
     elif traits.meter in _PLAIN and len(performance.meters.ticks) == 1:
         pickup = round(traits.barline_shift + delay)
-        bars = better_bars(opinion.places, int(traits.meter[0]), pickup)
+        bars = better_bars(judge_places(features), int(traits.meter[0]), pickup)
     else:
         return None
     if bars is None or _has_barlines(written.score, np.cumsum(bars.lengths) - delay):
@@ -116,22 +117,23 @@ def _novelty(score: Score) -> int:
     return sum(map(len, {codes[start:stop] for start, stop in pairwise(starts)})) // 8
 
 
-def _find_delay(sounds: Sounds, written: Transcription, is_meant: bool) -> tuple[float, Opinion]:
-    """How long before the file's start the first beat is, and the opinion of beats from there."""
+def _find_delay(sounds: Sounds, written: Transcription, is_meant: bool) -> tuple[float, Singles]:
+    """How long before the file's start the first beat is, and the features of beats from there."""
 
-    def listen_after(delay: float) -> Opinion:
+    def describe_after(delay: float) -> Singles:
         late = sounds._replace(starts=sounds.starts + delay, ends=sounds.ends + delay)
-        return listen(late, int(late.starts.max()) + 2, 60 / written.score.tempo)
+        return describe_beats(late, int(late.starts.max()) + 2, 60 / written.score.tempo)
 
     delay = _crowded_delay(sounds.starts, 0, 0.5)
     is_meant &= min(_distance(parts * delay) / parts for parts in (3, 4)) < _EXACT
     delay = -written.traits.barline_shift % 1 if is_meant else delay
-    opinion = listen_after(delay)
-    slot = favourite(opinion.slots)
-    if slot and (not is_meant or (opinion.slots[0] < -1).mean() > _SURELY_OFF):
+    features = describe_after(delay)
+    slots = judge_beats(features).slots
+    slot = favourite(slots)
+    if slot and (not is_meant or (slots[0] < -1).mean() > _SURELY_OFF):
         delay = _crowded_delay(sounds.starts, delay - slot / SLOTS, 0.5 / SLOTS)
-        opinion = listen_after(delay)
-    return delay, opinion
+        features = describe_after(delay)
+    return delay, features
 
 
 def _crowded_delay(starts: Floats, centre: float, reach: float) -> float:

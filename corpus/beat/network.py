@@ -1,39 +1,41 @@
-"""A network that listens along a row of supposed beats, and says what they really are."""
+"""Two networks that listen along a row of supposed beats: are they true, and where are the bars?"""
 
 import json
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from corpus.beat.features import SLOTS, describe_beats
-from corpus.beat.timeline import Sounds
+from corpus.beat.features import SLOTS
 from corpus.kernel import lean_kernel
 from corpus.score.network import WEIGHT_SCALE, Singles
 
 WEIGHTS_PATH = Path(__file__).with_name("network.json")
-WIDTH = 40
-DILATIONS = (1, 2, 4, 8, 3, 12)
-BAR_LENGTHS = (4, 3, 6)
+WIDTH = 32
+DILATIONS = (1, 2, 4, 8)  # of as many middle layers as a network has
+BAR_LENGTHS = (4, 3)
 RATIOS = (1, 2, 1 / 2, 3 / 2, 2 / 3, 4 / 3, 3 / 4)
-HEAD_SIZES = (sum(BAR_LENGTHS), SLOTS, len(RATIOS))
 _SUREST = 6.0  # log odds; no one beat may count for more
+
+type Layers = list[tuple[Singles, Singles]]  # weights (outputs by inputs by taps) and biases
 
 
 class Opinion(NamedTuple):
     """Answers by beats, in log odds against each beat's best answer."""
 
-    places: Singles  # which beat of a bar it is, in each of BAR_LENGTHS
     slots: Singles  # on which of its 16ths the true beat falls
     ratios: Singles  # by which of RATIOS the true beat is longer
 
 
-def listen(sounds: Sounds, count: int, seconds_per_beat: float) -> Opinion:
-    """The sounds are timed in beats."""
-    outputs = evaluate(_layers(), describe_beats(sounds, count, seconds_per_beat))
-    heads = np.split(outputs, np.cumsum(HEAD_SIZES[:-1]))
+def judge_beats(features: Singles) -> Opinion:
+    heads = np.split(evaluate(_networks()["beats"], features), [SLOTS])
     return Opinion(*(np.maximum(head - head.max(axis=0), -_SUREST) for head in heads))
+
+
+def judge_places(features: Singles) -> Singles:
+    """What each beat adds to the case for each place in a bar, in each of BAR_LENGTHS."""
+    return evaluate(_networks()["bars"], features)
 
 
 def favourite(odds: Singles) -> int:
@@ -41,21 +43,21 @@ def favourite(odds: Singles) -> int:
     return int((100 * odds).astype(np.int64).sum(axis=1).argmax())
 
 
-def evaluate(layers: list[tuple[Singles, Singles]], features: Singles) -> Singles:
-    """Each layer is weights (outputs by inputs by taps) and biases."""
+def evaluate(layers: Layers, features: Singles) -> Singles:
     first, *middle, last = layers
     state = _convolved(features, *first, 0)
-    for layer, dilation in zip(middle, DILATIONS, strict=True):
+    for layer, dilation in zip(middle, DILATIONS, strict=False):
         state += _convolved(np.maximum(state, 0), *layer, dilation)
     return _convolved(np.maximum(state, 0), *last, 0)
 
 
 @cache
-def _layers() -> list[tuple[Singles, Singles]]:
-    return [
-        (np.divide(weights, WEIGHT_SCALE, dtype="f4"), np.divide(biases, WEIGHT_SCALE, dtype="f4"))
-        for weights, biases in json.loads(WEIGHTS_PATH.read_bytes())
-    ]
+def _networks() -> dict[str, Layers]:
+    scaled = partial(np.divide, dtype=np.float32)
+    return {
+        name: [(scaled(w, WEIGHT_SCALE), scaled(b, WEIGHT_SCALE)) for w, b in layers]
+        for name, layers in json.loads(WEIGHTS_PATH.read_bytes()).items()
+    }
 
 
 def _convolved(inputs: Singles, weights: Singles, biases: Singles, dilation: int) -> Singles:

@@ -1,21 +1,31 @@
 """A grid for music that ignores its file's beat."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from corpus.arrays import Floats
 from corpus.beat.bars import find_bars
-from corpus.beat.features import SLOTS
+from corpus.beat.features import SLOTS, describe_beats
 from corpus.beat.following import follow
-from corpus.beat.network import RATIOS, Opinion, favourite, listen
+from corpus.beat.network import RATIOS, Opinion, favourite, judge_beats, judge_places
 from corpus.beat.pulse import accents_of, find_period
 from corpus.beat.rewriting import on_beats
 from corpus.beat.timeline import Sounds, nearest, sounds_in_seconds
 from corpus.midi.model import Performance
+from corpus.score.network import Singles
 
 MAX_SECONDS = 3600
 _LEAST_SECONDS, _LEAST_NOTES = 4, 16  # some grid would fit fewer by chance
 _SHORTEST_PERIOD, _LONGEST_PERIOD = 0.27, 1.2
 _OFF_BEAT_SHARE = 0.03
+
+
+class _Attempt(NamedTuple):
+    beats: Floats  # in seconds
+    counted: Sounds  # in those beats
+    features: Singles
+    opinion: Opinion
 
 
 def track(performance: Performance) -> Performance | None:
@@ -26,21 +36,22 @@ def track(performance: Performance) -> Performance | None:
         return None
     accents = accents_of(sounds)
     period = find_period(sounds.starts, accents)
-    beats, counted, opinion = _hear(sounds, accents, period)
-    better = period * RATIOS[favourite(opinion.ratios)]
+    attempt = _hear(sounds, accents, period)
+    better = period * RATIOS[favourite(attempt.opinion.ratios)]
     if better != period and _SHORTEST_PERIOD <= better <= _LONGEST_PERIOD:
         period = better
-        beats, counted, opinion = _hear(sounds, accents, period)
-    if (opinion.slots[0] < -1).mean() > _OFF_BEAT_SHARE:
-        beats, counted, opinion = _hear(sounds, _true_accents(counted, opinion), period)
-    return on_beats(performance, beats, find_bars(opinion.places))
+        attempt = _hear(sounds, accents, period)
+    if (attempt.opinion.slots[0] < -1).mean() > _OFF_BEAT_SHARE:
+        attempt = _hear(sounds, _true_accents(attempt.counted, attempt.opinion), period)
+    return on_beats(performance, attempt.beats, find_bars(judge_places(attempt.features)))
 
 
-def _hear(sounds: Sounds, accents: Floats, period: float) -> tuple[Floats, Sounds, Opinion]:
+def _hear(sounds: Sounds, accents: Floats, period: float) -> _Attempt:
     beats = follow(sounds, accents, period)
     counted = sounds.in_beats(beats)
     pace = float(np.median(np.diff(beats)))
-    return beats, counted, listen(counted, int(counted.starts.max()) + 2, pace)
+    features = describe_beats(counted, int(counted.starts.max()) + 2, pace)
+    return _Attempt(beats, counted, features, judge_beats(features))
 
 
 def _true_accents(counted: Sounds, opinion: Opinion) -> Floats:

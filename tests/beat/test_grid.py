@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from benchmarks.beat import f_measure, on_time
 from benchmarks.fitting.played import replay
 from corpus.beat.grid import find_grid
-from corpus.beat.timeline import sounds_in_seconds
+from corpus.beat.timeline import seconds_at, sounds_in_seconds
+from corpus.midi.model import Marker
 from corpus.midi.reader import read_midi
 from corpus.midi.writer import write_midi
 from corpus.score.transcribe import transcribe
@@ -68,6 +69,23 @@ def test_a_tracked_song_decodes_to_its_own_times():
     assert on_time(play(*band(32)), song)[0] < len(performance.notes.ticks) / 2
 
 
+@pytest.mark.parametrize("performance", [played_band(97)[0], play(*band(16, start=0.4))])
+def test_markers_and_the_pedal_keep_their_seconds(performance):
+    performance = read_midi(write_midi(performance), voicing=True)
+    voicing = performance.voicing._replace(held_ticks=performance.notes.duration_ticks + 700)
+    markers = Marker(5_000, "Verse"), Marker(20_000, "Chorus")
+    performance = performance._replace(voicing=voicing, markers=markers)
+
+    def seconds(each):
+        ticks = [*(each.notes.ticks + each.voicing.held_ticks), *(m.tick for m in each.markers)]
+        return seconds_at(each, np.array(ticks) / each.ticks_per_quarter)
+
+    moved = find_grid(performance).performance
+    assert [marker.text for marker in moved.markers] == ["Verse", "Chorus"]
+    assert moved.markers != markers
+    assert seconds(moved) == pytest.approx(seconds(performance), abs=0.002)
+
+
 def test_a_steady_line_without_a_click_has_one_note_value():
     notes = [(n / 2 * 120 / 97, 60 + n % 8) for n in range(128)]
     score = find_grid(play(part(notes))).transcription.score
@@ -92,7 +110,7 @@ def test_an_extra_half_measure_is_mended():
     song = find_grid(play(*joined(band(16), band(16, start=66))))
     assert song.grid == "mended"
     assert sorted(quarters(song)) == [2] + [4] * 32
-    assert song.measure_seconds()[-14:].tolist() == [*range(37, 65, 2)]
+    assert song.measure_seconds()[-16:].tolist() == [*range(33, 65, 2)]
 
 
 def test_music_without_a_beat_is_left_alone():

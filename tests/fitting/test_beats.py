@@ -1,7 +1,8 @@
-"""The script that makes the beat network's weights."""
+"""The script that makes the beat networks' weights."""
 
 import json
 from importlib import import_module
+from itertools import product
 
 import numpy as np
 import pytest
@@ -13,7 +14,8 @@ from tests.fitting.test_fitting import FITTED_ARTIST, run, write_songs
 
 
 def shapes(text):
-    return [[np.shape(each) for each in layer] for layer in json.loads(text)]
+    networks = json.loads(text).items()
+    return {name: [[*map(np.shape, layer)] for layer in layers] for name, layers in networks}
 
 
 def test_the_seed_decides_the_weights_which_have_the_shipped_shape(torch, tmp_path):
@@ -33,9 +35,16 @@ def test_the_seed_decides_the_weights_which_have_the_shipped_shape(torch, tmp_pa
 
 def test_the_saved_network_computes_what_was_trained(torch):
     beats = import_module("benchmarks.fitting.beats")
-    model, features = beats.Listener(), np.random.default_rng(0).random((FEATURE_COUNT, 40), "f4")
-    layers = [
-        [np.float32(each) / WEIGHT_SCALE for each in two] for two in beats.whole_numbers(model)
-    ]
+    model = beats.Listener(3, 7)
+    features = np.random.default_rng(0).random((FEATURE_COUNT, 40), "f4")
+    layers = [[np.float32(each) / WEIGHT_SCALE for each in two] for two in model.whole_numbers()]
     expected = model(torch.from_numpy(features)).detach().numpy()
     assert evaluate(layers, features) == pytest.approx(expected, abs=0.02)
+
+
+def test_the_sum_over_paths_leaves_none_out(torch):
+    odds, moves = torch.arange(10.0).cos().reshape(1, 5, 2), torch.tensor([[-1.0, 0], [-2, -3]])
+    paths = torch.tensor([*product(range(2), repeat=5)])
+    worths = odds[0, range(5), paths].sum(1) + moves[paths[:, :-1], paths[:, 1:]].sum(1)
+    found = import_module("benchmarks.fitting.beats").sum_over_paths(odds, moves)
+    assert found.item() == pytest.approx(worths.logsumexp(0).item(), abs=1e-4)
