@@ -24,9 +24,10 @@ _DOUBTFUL_LEAD = -1.0
 _CLEAR_LEAD = 1.0  # in the wrong meter, every downbeat is about as good as another
 _LEAST_ON_BEAT = 0.2  # as a share of the notes
 _LEAST_OFFSET = 1 / 16  # of a beat; less is a manner of playing
+_ABSORBED_SECONDS = 0.06  # quantizing puts so small an offset right, up to an eighth of a beat
 _EXACT = 0.02  # of a beat: this near to one of the file's 16ths, a beat may be a syncopation
 _SURELY_OFF = 0.85  # as a share of the beats
-_MOST_NOVELTY = 0.75  # of what there was
+_MOST_NOVELTY = 0.6  # of what there was
 _RECORDED_NOVELTY = 0.6  # as a share of the onsets
 _CROWD = 0.28  # the share of onsets on one place in the beat; by chance it is 0.125
 _BINS = 96
@@ -93,8 +94,9 @@ def mend(performance: Performance, written: Transcription) -> Mended | None:
 def _has_barlines(score: Score, barlines: Floats) -> bool:
     """Whether these, in quarter notes, are the score's own after the first."""
     own = score.measure_starts()[1:] / STEPS_PER_QUARTER
-    others = barlines[barlines > _LEAST_OFFSET][: len(own)]
-    return len(others) == len(own) and bool((abs(others - own) < _LEAST_OFFSET).all())
+    reach = min(max(_ABSORBED_SECONDS * score.tempo / 60, _LEAST_OFFSET), 1 / 8)
+    others = barlines[barlines > reach][: len(own)]
+    return len(others) == len(own) and bool((abs(others - own) < reach).all())
 
 
 def _is_recording(performance: Performance, score: Score) -> bool:

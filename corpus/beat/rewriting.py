@@ -65,14 +65,15 @@ def _rewritten(
 
 
 def _tempos(knots: Floats, seconds: Floats, anchor: int, resolution: int) -> Tempos:
-    """Time starts at 0, so the silence before the anchor is hurried to be on time from there."""
+    """Time starts at 0, so the silence before the anchor is hurried to be on time from there.
+
+    A tempo is stated again even if unchanged, since expression only catches up at a statement.
+    """
     ticks = np.concatenate([[0.0, anchor], knots[knots > anchor]])
     times = interpolate(ticks, knots, seconds)
     times[0] = 0
     microseconds = nearest(1e6 * resolution * np.diff(times) / np.diff(ticks))
-    microseconds = microseconds.clip(1, 2**24 - 1)  # what a file can state
-    is_change = np.diff(microseconds, prepend=0) != 0
-    return Tempos(nearest(ticks[:-1])[is_change], microseconds[is_change])
+    return Tempos(nearest(ticks[:-1]), microseconds.clip(1, 2**24 - 1))  # what a file can state
 
 
 def _meters(bars: Bars, skipped: int, resolution: int) -> Meters:

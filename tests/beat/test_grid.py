@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from benchmarks.beat import f_measure, on_time
 from benchmarks.fitting.played import replay
+from benchmarks.fitting.songs import with_notes
 from corpus.beat.grid import find_grid
 from corpus.beat.timeline import seconds_at, sounds_in_seconds
 from corpus.midi.model import Marker
@@ -61,8 +62,11 @@ def test_a_played_song_gets_the_measures_of_its_original(tempo):
     assert np.array_equal(score.pitches, original.pitches)
 
 
-def test_a_tracked_song_decodes_to_its_own_times():
-    performance = read_midi(write_midi(played_band(97)[0]), voicing=True)
+@pytest.mark.parametrize("rest_ticks", [0, 400_000])
+def test_a_tracked_song_decodes_to_its_own_times(rest_ticks):
+    played = played_band(97.4)[0]
+    ticks = played.notes.ticks + rest_ticks * (played.notes.ticks > 40_000)
+    performance = read_midi(write_midi(with_notes(played, ticks=ticks)), voicing=True)
     song = find_grid(performance)
     assert song.grid == "tracked"
     assert on_time(performance, song) == (len(performance.notes.ticks),) * 2

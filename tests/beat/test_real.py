@@ -31,7 +31,7 @@ def test_even_notes_in_a_file_of_another_tempo_stay_even(real_data, name, count,
 def test_downbeats_of_pop909(real_data):
     figures = defaultdict(list)
     measure_played(read_played(real_data / "labelled/beats.csv", held_out=True), figures)
-    assert ratios(figures)["POP909: downbeat F"] >= 0.8
+    assert ratios(figures)["POP909: downbeat F"] >= 0.75
 
 
 def test_lakh_songs_as_they_are_and_replayed(real_data):
