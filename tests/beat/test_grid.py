@@ -97,12 +97,18 @@ def test_a_steady_line_without_a_click_has_one_note_value():
 
 
 @pytest.mark.parametrize("meter", [1, 4])
-@pytest.mark.parametrize("start", [0.1, 0.25, 0.4, 1.7, 2.9])
+@pytest.mark.parametrize("start", [0.15, 0.25, 0.4, 1.7, 2.85])
 def test_an_offset_of_part_of_a_beat_is_mended(start, meter):
     song = find_grid(play(*band(16, start), meters=[(0, meter, 4)]))
     assert (song.grid, song.transcription.traits.meter) == ("mended", "4/4")
     assert song.measure_seconds()[1:] == pytest.approx(start / 2 + 2 * np.arange(16), abs=0.002)
     assert song.transcription.traits.barline_shift == np.ceil(start)
+
+
+def test_an_offset_that_quantizing_absorbs_needs_no_other_grid():
+    song = find_grid(play(*band(16, start=0.1)))
+    assert song.grid == "file"
+    assert np.array_equal(song.transcription.score.steps, transcribe(play(*band(16))).score.steps)
 
 
 def test_a_waltz_in_common_time_is_mended():
