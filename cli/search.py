@@ -24,7 +24,7 @@ _TABLE_COLUMNS = (
 _COLUMNS = (*_TABLE_COLUMNS, "first_measure", "last_measure", "family_id", "path")
 _OPTIONAL = ("semitones", "channel", "role", "chords")
 _SPANS_IN_A_TABLE = 3
-_FILE_NAME = re.compile(r".*\.[A-Za-z]+")
+_FILE_NAME = re.compile(r"[^|]*\.[A-Za-z]+")  # a groove may end in ".x", but has bars
 
 
 @click.command()
@@ -83,7 +83,8 @@ def search(
         raise click.ClickException("--hit chooses the hit to save; add --save OUT.mid")
     # Unlike Path.exists, this takes text that is too long to be a name.
     is_text = query and not os.path.lexists(query) and not _FILE_NAME.fullmatch(query)
-    hits = corpus.search(**{"pattern" if is_text else "midi": query}, where=where, **options)
+    options["pattern" if is_text else "midi"] = query
+    hits = corpus.search(where=where, **options)
     unused: tuple[str, ...] = ("chords",)
     if hits.song_count is not None:
         note(f"Found in {hits.song_count:,} songs in {hits.family_count:,} families.")

@@ -42,7 +42,7 @@ def unpack_loops(blob: bytes) -> tuple[Longs, Longs]:
 def loop_sizes(ids: Longs) -> Longs:
     """The distinct chords of each."""
     used = np.bitwise_or.reduce(1 << _digits(ids), axis=1)
-    return np.bitwise_count(used >> 1).astype(np.int64)
+    return np.asarray(np.bitwise_count(used >> 1), np.int64)
 
 
 def loop_text(id_: int) -> str:
@@ -50,7 +50,7 @@ def loop_text(id_: int) -> str:
 
 
 def _digits(ids: Longs) -> Longs:
-    return ids[:, None] >> _BITS * np.arange(LONGEST) & 2**_BITS - 1
+    return ids[:, None] >> _BITS * np.arange(LONGEST) & (1 << _BITS) - 1
 
 
 @lru_cache(4_096)

@@ -119,6 +119,11 @@ def test_a_malformed_query_gets_a_hint(location, text):
     assert "such as 'I V vi IV'" in result.stderr
 
 
+def test_a_groove_that_ends_like_a_file_is_still_text(location):
+    groove = "kick x...|....|x...|.... snare ....|x...|....|x..x"
+    assert "Found in 0 cells" in run(location, "search", groove).stderr
+
+
 @pytest.mark.parametrize("quality", CHORD_TONES)
 def test_every_chord_that_is_printed_can_be_typed(quality):
     def read(text):

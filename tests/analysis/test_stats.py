@@ -140,7 +140,8 @@ def test_gains_are_measured_on_the_lowest_md5s(indexed, monkeypatch):
 
 
 def test_files_are_counted_by_each_reason_without_an_index(corpus, tmp_path):
-    files = {"a.mid": tune(1), "b.mid": b"??" + tune(2)[:-9], "c.mid": b"text", "d.mid": b"text"}
+    damaged = tune(2)[:14] + b"??" + tune(2)[14:-9]
+    files = {"a.mid": tune(1), "b.mid": damaged, "c.mid": b"text", "d.mid": b"text"}
     corpus.ingest(write_files(tmp_path / "midi", files), index=False)
     rows = {(status, reason): n for status, reason, n, _ in corpus.stats("files").values}
     assert rows[("ok", None)] == rows["repaired", None] == 1
@@ -158,7 +159,11 @@ def test_every_topic_prints_in_every_format(indexed, topic, monkeypatch):
     )
     records = json.loads(as_json)
     assert [list(row) for row in csv.DictReader(io.StringIO(as_csv))] == [*map(list, records)]
-    assert len(table.splitlines()) == len(records) + 4 > 4
+    if topic == "crossings":  # these songs have no official splits
+        assert not records
+        return
+    figures = table.split("\nLeft out: ")[0].splitlines()[4:]
+    assert sum(bool(line[:14].strip()) for line in figures) == len(records) > 0
     assert ("█" * 24 in table) == (topic != "overview")
 
 

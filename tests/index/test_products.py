@@ -191,4 +191,4 @@ def test_the_numbered_tallies_of_the_first_schema_get_their_names(database):
         stored = connection.execute(schema.index_versions.select()).all()
     assert (row.cells_repeat_bass, row.distances_5_to_7, row.intervals_up_0) == (6, 59, 142)
     assert (row.covered_any_drums, row.reference_lengths_64_or_more) == (191, 226)
-    assert dict(stored) == dict.fromkeys(SHOWN_BY.keys() - {"harmony"}, 1)
+    assert dict(stored) == dict.fromkeys(SHOWN_BY.keys() - {"harmony", "forms"}, 1)

@@ -98,7 +98,8 @@ def _is_in_time(times: Longs, steps: list[Step]) -> np.ndarray:
     typed = np.array([len(step.chords) for step in steps])
     units = _units(times, steps)
     excess = np.diff(times) / units[:, None] - typed
-    return np.logical_and(excess.min(axis=1) >= -_SLACK, excess[:, 1:-1].max(axis=1) <= _SLACK)
+    excess[:, 1:-1] = -abs(excess[:, 1:-1])
+    return np.asarray(excess.min(axis=1) >= -_SLACK)
 
 
 def _is_as_stated(chords: Bytes, found: Matches, number: int, step: Step) -> np.ndarray:
@@ -140,7 +141,7 @@ def _places(
         )
         for id_, group in groupby(found, lambda match: match[0]):
             _, _, times, bounds, shifts = zip(*group, strict=True)
-            spans = np.searchsorted(barlines.get(id_, []), times, "right") - 1
+            spans = np.searchsorted(barlines.get(id_, []), np.array(times), "right") - 1
             names = (
                 chord_name(root, QUALITIES[quality], bass, key % OCTAVE, MODES[key // OCTAVE])
                 for root, quality, bass, key in batch.chords[bounds[0][:-1]].tolist()
