@@ -12,7 +12,7 @@ from corpus.score.model import Score
 _PHRASE = 4  # a long section breaks after a multiple of so many measures
 _USUAL_LINE = 8
 # A part has about this many cells, where so many notes count as one more.
-_PART_SIZE, _NOTES_PER_CELL = 6000, 8
+_PART_SIZE, _NOTES_PER_CELL = 5000, 8
 
 
 class Return(NamedTuple):

@@ -14,6 +14,7 @@ from corpus.harmony.model import Key, Section
 _MOST_RETURNS = 6
 _ARC_HEIGHT, _KEY_HEIGHT, _STRIP_HEIGHT = 52, 20, 16
 _NAME_SIZE = 12
+_NARROWEST_NAMED = 10
 
 
 class _Scale(NamedTuple):
@@ -32,13 +33,27 @@ def draw_form(parent: Element, grid: Layout, width: int) -> int:
     top = start = _draw_returns(parent, sections, scale, width)
     top = _draw_sections(parent, sections, scale, top)
     top = _draw_keys(parent, keys, scale, top)
-    top = _draw_novelty(parent, grid, scale, top, width)
+    top = _draw_novelty(parent, grid, scale, top)
     add(parent, "rect", y=start, x=0, width=width, height=top - start, fill="none", class_="span")
     step = 8 * (1 + int(36 / (8 * scale.unit)))
     for measure in range(0, grid.score.measure_count, step):
         if scale.x(measure) + text_width(str(measure), 10) <= width:
             write(parent, scale.x(measure), top + 15, measure, fill=FAINT, font_size=10)
-    return top + 19
+    unnamed = [each for each in sections if each.name and scale.x(each.length) < _NARROWEST_NAMED]
+    return _draw_colours(parent, unnamed, top + 19, width)
+
+
+def _draw_colours(parent: Element, sections: list[Section], top: int, width: int) -> int:
+    """A legend for the sections that have no room for their names."""
+    x = width
+    for name, colour in {str(each.name): section_colour(each) for each in sections}.items():
+        room = round(text_width(name, 11)) + 22
+        if x + room > width:
+            x, top = 0, top + 16
+        add(parent, "rect", x=x, y=top - 13, width=10, height=10, rx=2, fill=colour)
+        write(parent, x + 14, top - 4, name, font_size=11)
+        x += room
+    return top
 
 
 def _link(parent: Element, measures: range, title: str, kind: str) -> Element:
@@ -85,7 +100,7 @@ def _draw_sections(parent: Element, sections: tuple[Section, ...], scale: _Scale
         write(text, x - 1, top + 18, letter, font_size=14, font_weight="bold")
         if is_wide(section):
             write(text, x - 1, top + 36, section.name or "")
-        elif room >= _NAME_SIZE - 2:
+        elif room >= _NARROWEST_NAMED:
             turn = f"translate({x + 3:.1f} {top + 24}) rotate(-90)"
             write(text, 0, 0, section.name, transform=turn, text_anchor="end", font_size=11)
     return top + height if sections else top
@@ -100,11 +115,11 @@ def _draw_keys(parent: Element, keys: tuple[Key, ...], scale: _Scale, top: int) 
         add(link, "rect", **box, height=_KEY_HEIGHT, rx=3, fill=("#ece9e0", "#d9d2bd")[place % 2])
         short = name.replace(" major", "").replace(" minor", "m")
         names = [f"→ {name}", name, short] if place else [name, short]
-        write(link, x + 4, top + 16, fitting(names, room - 4, 12), font_weight="bold")
+        write(link, x + 4, top + 16, fitting(names, room - 6, 13), font_weight="bold")
     return top + 2 + _KEY_HEIGHT if keys else top
 
 
-def _draw_novelty(parent: Element, grid: Layout, scale: _Scale, top: int, width: int) -> int:
+def _draw_novelty(parent: Element, grid: Layout, scale: _Scale, top: int) -> int:
     sounding = Counter(measure for measure, _ in grid.cells)
     new: dict[int, float] = defaultdict(float)
     for place, cell in grid.cells.items():
@@ -114,6 +129,10 @@ def _draw_novelty(parent: Element, grid: Layout, scale: _Scale, top: int, width:
         f"M{scale.x(measure + 0.5)} {floor}v{-_STRIP_HEIGHT * new[measure] / count:.1f}"
         for measure, count in sounding.items()
     )
-    add(parent, "path", d=f"M0 {floor}h{width}", stroke=RULE)
+    start, stop = scale.x(grid.measures.start), scale.x(grid.measures.stop)
+    add(parent, "path", d=f"M{start} {floor}H{stop}", stroke=RULE)
+    for left, right in ((0, start), (stop, scale.x(grid.score.measure_count))):
+        if label := fitting(["in another part"], right - left - 8, 11):
+            write(parent, (left + right) // 2, floor - 3, label, text_anchor="middle", fill=FAINT)
     add(parent, "path", d=bars, stroke=INK, opacity=0.7, stroke_width=round(scale.unit * 0.85, 2))
     return floor
