@@ -37,7 +37,7 @@ def follow(sounds: Sounds, accents: Floats, period: float) -> Floats:
     totals = np.zeros((_LONGEST + 1 - _SHORTEST, size), np.float32)
     path = np.empty(size // _SHORTEST + 1, np.int64)
     first = _find_path(downs, onsets, totals, np.empty((2, _SHORTEST), np.float32), path)
-    beats = _polished((path[first:] - _MARGIN) * frame_seconds, sounds.starts)
+    beats = _polished((path[first:] - _MARGIN).astype(np.float64) * frame_seconds, sounds.starts)
     return beats[beats.searchsorted(0, "right") - 1 :]
 
 
@@ -47,7 +47,7 @@ def _peaks(frames: Floats, weights: Floats, size: int) -> Singles:
     totals = np.cumsum(values)
     usual = np.cumsum(values * values)[-1] / totals[-1]
     values[6:-6] -= (totals[12:] - totals[:-12]) / 12
-    return (values / usual).astype(np.float32)
+    return np.asarray(values / usual, np.float32)
 
 
 @lean_kernel

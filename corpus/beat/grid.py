@@ -75,8 +75,8 @@ def _mended(performance: Performance, written: Transcription) -> Gridded | None:
 
 def load_kernels() -> None:
     """All that `find_grid` may need, for forked workers to inherit."""
-    beats = np.arange(16)
-    notes = Notes(np.array([0, 16], np.int32), beats, *np.full((2, 16), 60, np.int32), beats)
+    beats, sixties = np.arange(16), np.full(16, 60, np.int32)
+    notes = Notes(np.array([0, 16], np.int32), beats, sixties, sixties, beats)
     four = np.full(1, 4, np.int32)
     timing = Tempos(beats[:1], beats[:1] + 500_000), Meters(beats[:1], four, four)
     performance = Performance(1, (Part(0, 0, 0, 0, False, ""),), notes, *timing)

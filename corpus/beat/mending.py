@@ -84,7 +84,7 @@ def mend(performance: Performance, written: Transcription) -> Mended | None:
         bars = better_bars(judge_places(features), int(traits.meter[0]), pickup)
     else:
         return None
-    if bars is None or _has_barlines(written.score, np.cumsum(bars.lengths) - delay):
+    if bars is None or _has_barlines(written.score, bars.lengths.cumsum(dtype=float) - delay):
         return None
     mended = delayed(performance, round(delay * performance.ticks_per_quarter), bars)
     has_new_meter = traits.meter not in (f"{numerator}/4" for numerator in bars.numerators)

@@ -40,7 +40,7 @@ def find_period(starts: Floats, accents: Floats) -> float:
     likeness = np.zeros(_LAG_COUNT)
     _correlate(envelope(frames, accents, int(frames.max()) + 2 + _LAG_COUNT), likeness)
     relief = likeness - blurred(likeness, 80)
-    lags = np.arange(_LAG_COUNT) * _FRAME_SECONDS
+    lags = np.arange(_LAG_COUNT, dtype=np.float64) * _FRAME_SECONDS
 
     def at(beats: float) -> Floats:
         return interpolate(beats * _PERIODS, lags, relief)

@@ -57,4 +57,5 @@ def _hear(sounds: Sounds, accents: Floats, period: float) -> _Attempt:
 def _true_accents(counted: Sounds, opinion: Opinion) -> Floats:
     """Only for the notes on which the network hears the beat, whether or not they are loud."""
     beats, slots = np.divmod(nearest(SLOTS * counted.starts), SLOTS)
-    return np.maximum(opinion.slots[slots, beats] + 2.0, 0.01) * counted.velocities
+    accents: Floats = np.maximum(opinion.slots[slots, beats] + 2.0, 0.01) * counted.velocities
+    return accents
