@@ -102,7 +102,7 @@ def _sections(row: Passage) -> list[str]:
 
 def _chords(row: Passage) -> list[str]:
     start, stop = (row.score.measure_steps[:end].sum() for end in (row.first_measure, row.stop))
-    return row.facts.chords.between(start, stop, v.NUMERALS)
+    return row.facts.chords.between(int(start), int(stop), v.NUMERALS)
 
 
 def _stated_chords(wish: Any) -> list[str]:

@@ -124,11 +124,13 @@ def _hits(score: Score) -> Longs:
     pieces = _PIECE_OF[score.pitches[onsets]]
     hits = np.repeat(np.arange(len(sizes)) << _HIT_BITS, sizes) | score.steps[onsets] << _PIECE_BITS
     hits = np.sort((hits | pieces)[pieces != _NO_PIECE])
-    return hits[run_starts(hits)]
+    distinct: Longs = hits[run_starts(hits)]
+    return distinct
 
 
 def _mixed(values: np.ndarray) -> np.ndarray:
     """The ids of stored grooves rest on this hash."""
     mixed = (values.astype(np.uint64) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
     mixed = (mixed ^ mixed >> np.uint64(32)) * np.uint64(0xD6E8FEB86659FD93)
-    return mixed ^ mixed >> np.uint64(32)
+    spread: np.ndarray = mixed ^ mixed >> np.uint64(32)
+    return spread

@@ -29,7 +29,7 @@ class Clip(NamedTuple):
     notes: dict[str, Any]
     role: str
     names: list[str]
-    pieces: list[tuple[str, str]]  # a groove's, each with its steps
+    pieces: list[tuple[str, str]]  # a groove's, each with its steps, the kick last
 
 
 def corpus_topics(database: Database) -> dict[str, Table]:
@@ -86,6 +86,6 @@ def places(
 
 def _clip(score: Score, ir: str) -> Clip:
     names = [note_name(pitch) for pitch in score.pitches.tolist()]
-    pieces = groove_rows(ir) if GROOVE_TEXT.fullmatch(ir) else []
+    pieces = groove_rows(ir)[::-1] if GROOVE_TEXT.fullmatch(ir) else []
     svg = draw_clip(score, f"Piano roll of {ir}")
     return Clip(svg, playable(score), ROLES[score.roles[0]], names, pieces)
