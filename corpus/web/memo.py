@@ -14,7 +14,7 @@ from corpus.index.runner import StaleIndex
 from corpus.store import schema
 from corpus.store.database import Database, driver
 
-_PATIENCE_SECONDS = 0.4
+_PATIENCE_SECONDS = 0.3
 _ANSWERS_KEPT = 256
 # No figure changes unless a row of these does. PostgreSQL marks each with its last writer.
 _TELLING = schema.paths, schema.sources, schema.songs, schema.index_versions, schema.reuse_shards
