@@ -5,29 +5,28 @@ count, and their names are added afterwards.
 """
 
 import hashlib
-import io
 import re
 import sys
 import tempfile
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable
+from itertools import permutations
 from pathlib import Path
 from random import Random
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-import mido
 import numpy as np
 
-from benchmarks.fitting.songs import note_parts
-from corpus import Corpus
-from corpus.midi.reader import read_midi
+from corpus import Corpus, CorpusError, Hit
+from corpus.index.lines import top_lines
+from corpus.rereading import reread
 from corpus.score.model import MELODY
-from corpus.score.transcribe import transcribe
 from corpus.store.schema import SPLITS
 
-EXCERPTS = 400
+QUERIES = 200
 LEAST_NOTES = 4
+NOTE_NAMES = ("C", "C#", "D", "Eb", "E", "F", "F#", "G", "Ab", "A", "Bb", "B")
 
 
 class File(NamedTuple):
@@ -36,6 +35,7 @@ class File(NamedTuple):
     family_id: int
     split: str
     measure_count: int
+    tempo: int
 
 
 def is_held_out(path: Path) -> bool:
@@ -80,33 +80,36 @@ def leak(files: list[File]) -> float:
     return sum(label in in_train for label in others) / len(others)
 
 
-def melody_excerpt(path: Path, random: Random) -> tuple[bytes, int] | None:
-    """Sixteen beats of the melody as played, transposed, as a file; and its number of notes."""
-    performance = read_midi(path.read_bytes())
-    transcription = transcribe(performance)
-    is_melody = transcription.score.roles[transcription.part_channels] == MELODY
-    chosen = is_melody[note_parts(performance)]
-    ticks, pitches = performance.notes.ticks[chosen], performance.notes.pitches[chosen]
-    if not len(ticks):
+def double_time_recall(files: list[File]) -> tuple[float, int]:
+    """The share in one family, and the number, of the pairs of one title whose tempos are 2:1."""
+    by_title = defaultdict(list)
+    for file in files:
+        by_title[title_label(file.path)].append(file)
+    pairs = [pair for namesakes in by_title.values() for pair in permutations(namesakes, 2)]
+    shared = [a.family_id == b.family_id for a, b in pairs if 1.8 <= a.tempo / b.tempo <= 2.2]
+    return float(np.mean(shared)), len(shared)
+
+
+def patterns_of(corpus: Corpus, song_id: int) -> set[int]:
+    rows = corpus.sql(f"SELECT DISTINCT pattern_id FROM cells WHERE song_id = {song_id}").values
+    return {pattern_id for (pattern_id,) in rows}
+
+
+def melody_measures(corpus: Corpus, file: File, random: Random) -> tuple[int, list[int]] | None:
+    """The measure of a random onset of the melody, and the notes of four measures from there."""
+    score = next(reread(corpus.database, [file.song_id]))[1].transcription.score
+    lines = top_lines(score)
+    is_melody = score.roles[lines.channels] == MELODY
+    measures = score.measures_at(lines.times[is_melody])
+    if not len(measures):
         return None
-    beat = performance.ticks_per_quarter
-    start = random.choice(ticks) // (4 * beat) * 4 * beat
-    inside = (start <= ticks) & (ticks < start + 16 * beat)
-    if len(np.unique(ticks[inside])) < LEAST_NOTES:
-        return None
-    delay, semitones = random.randrange(4) * beat, random.choice([*range(-6, 0), *range(1, 7)])
-    notes = sorted(zip(ticks[inside] - start + delay, pitches[inside] + semitones, strict=True))
-    track, now = mido.MidiTrack(), 0
-    for tick, pitch in notes:
-        track.append(mido.Message("note_on", note=int(pitch) % 128, time=int(tick - now)))
-        now = tick
-    file = io.BytesIO()
-    mido.MidiFile(ticks_per_beat=beat, tracks=[track]).save(file=file)
-    return file.getvalue(), len(notes)
+    first = int(random.choice(measures))
+    pitches = lines.pitches[is_melody][(first <= measures) & (measures < first + 4)].tolist()
+    return (first, pitches) if len(pitches) >= LEAST_NOTES else None
 
 
 def read_files(corpus: Corpus, md5s: dict[Path, str]) -> list[File]:
-    rows = corpus.songs(columns=("md5", "id", "family_id", "split", "measure_count")).values
+    rows = corpus.songs(columns=("md5", "id", *File._fields[2:])).values
     songs = {md5: values for md5, *values in rows}
     return [File(path, *songs[md5]) for path, md5 in md5s.items() if md5 in songs]
 
@@ -116,6 +119,7 @@ def report_families(files: list[File]) -> None:
     for name, chosen in (("All artists", files), ("Held-out artists", held_out)):
         precision, recall = precision_and_recall(chosen)
         print(f"{name}: {len(chosen):,} files, precision {precision:.3f}, recall {recall:.3f}")
+        print("  {:.1%} of {} pairs at double time".format(*double_time_recall(chosen)))
     for factor in (3, 30):
         estimate = precision_at_scale(files, factor)
         print(f"Estimated precision with {factor} times the artists: {estimate:.3f}")
@@ -134,16 +138,47 @@ def report_splits(name: str, files: list[File]) -> None:
         )
 
 
+def hits_of(corpus: Corpus, **query: Any) -> list[Hit]:
+    try:
+        return corpus.search(**query)
+    except CorpusError:  # a single pitch, which counts as a miss
+        return []
+
+
+def try_searches(
+    corpus: Corpus, file: File, namesakes: list[File], random: Random
+) -> dict[str, bool]:
+    """Which searches succeed. The song needs a melody and another arrangement."""
+    own = patterns_of(corpus, file.song_id)
+    ids = {each.song_id for each in namesakes}
+    alike = {id_ for id_ in ids if 5 * len(own & patterns_of(corpus, id_)) >= len(own)}
+    versions = {f.song_id for f in namesakes if version_label(f.path) == version_label(file.path)}
+    if versions <= alike or not (cut := melody_measures(corpus, file, random)):
+        return {}
+    first, pitches = cut
+    query = {"song": file.song_id, "measures": (first, first + 3), "role": "melody"}
+    listed = hits_of(corpus, **query, limit=10 + len(alike), all_versions=True)
+    others = [hit.song_id for hit in listed if hit.song_id not in alike][:10]
+    without = hits_of(corpus, **query, where=f"id!={'|'.join(map(str, alike))}")
+    typed = hits_of(corpus, notes=" ".join(NOTE_NAMES[pitch % 12] for pitch in pitches))
+    return {
+        "another arrangement": not versions.isdisjoint(others),
+        "another, were the like files missing": any(hit.song_id in versions for hit in without),
+        "typed, the own family": file.family_id in [hit.family_id for hit in typed],
+    }
+
+
 def report_search(corpus: Corpus, files: list[File]) -> None:
-    random, outcomes = Random(0), defaultdict(list)
-    for file in random.sample(files, min(EXCERPTS, len(files))):
-        if excerpt := melody_excerpt(file.path, random):
-            hits = corpus.search(midi=excerpt[0], limit=10, all_versions=True)
-            found = file.song_id in [hit.song_id for hit in hits]
-            outcomes["all"].append(found)
-            outcomes["under 8 notes" if excerpt[1] < 8 else "8 notes or more"].append(found)
-    for name, found in outcomes.items():
-        print(f"Excerpts, {name}: {np.mean(found):.1%} of {len(found)} are in the first ten hits")
+    random, outcomes = Random(0), []
+    held_out = [file for file in files if is_held_out(file.path)]
+    titles = {file: title_label(file.path) for file in files}
+    for file in random.sample(held_out, len(held_out)):
+        namesakes = [other for other in files if titles[other] == titles[file]]
+        if len(outcomes) < QUERIES and (found := try_searches(corpus, file, namesakes, random)):
+            outcomes.append(found)
+    for name in outcomes[0]:
+        share = np.mean([found[name] for found in outcomes])
+        print(f"Four measures, {name}: {share:.1%} of {len(outcomes)} are in the first ten hits")
 
 
 def main(folder: Path) -> None:

@@ -25,6 +25,16 @@ def arranged(cells, arrangement=0, semitones=0):
     return song(drums=drums, bass=moved(bass, semitones), melody=moved(cells, semitones))
 
 
+def stretched(cells, factor):
+    """In note values that are so many times as long."""
+    longer = [{} for _ in range(int(len(cells) * factor))]
+    for measure, cell in enumerate(cells):
+        for beat, pitch in cell.items():
+            later, place = divmod((4 * measure + beat) * factor, 4)
+            longer[int(later)][place] = pitch
+    return longer
+
+
 def midi(score):
     return Decoded(score).to_midi()
 

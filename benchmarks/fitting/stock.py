@@ -4,16 +4,18 @@ Run this after any change to shingles, or to how songs are heard. It rewrites
 corpus/index/stock.npz. The figures are counted, so nothing is trained or drawn at random.
 """
 
+from contextlib import suppress
+from itertools import filterfalse
 from pathlib import Path
 
 import click
 import numpy as np
 
 from benchmarks.families import is_held_out, title_label
-from benchmarks.fitting.songs import read_songs
+from corpus.convert import read_score
+from corpus.errors import CorpusError
 from corpus.index.lines import top_lines
 from corpus.index.shingles import STOCK_BITS, STOCK_FILE, TAG_BITS, shingle_set
-from corpus.score.transcribe import transcribe
 
 LEAST_TITLES = 8
 
@@ -26,9 +28,9 @@ def main(folder: Path, out: Path) -> None:
     none = np.packbits(stock)
     titles: dict[str, int] = {}
     uses = []
-    for path, performance in read_songs(folder, held_out=None):
-        if not is_held_out(path):
-            score = transcribe(performance).score
+    for path in filterfalse(is_held_out, sorted(folder.rglob("*.mid"))):
+        with suppress(CorpusError):
+            score = read_score(path)
             hashes = shingle_set(score, top_lines(score), none).astype(np.int64) >> TAG_BITS
             uses.append(hashes << 32 | titles.setdefault(title_label(path), len(titles)))
     hashes, counts = np.unique(np.unique(np.concatenate(uses)) >> 32, return_counts=True)

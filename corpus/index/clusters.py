@@ -10,10 +10,11 @@ import numpy as np
 
 from corpus.arrays import Ints, Longs
 from corpus.index.links import FULL_STRENGTH
+from corpus.index.verdicts import FAMILY_STRENGTH, MEDLEY_STRENGTH
 from corpus.kernel import lean_kernel, subkernel
 
-_FAMILY_STRENGTH = int(0.024 * FULL_STRENGTH)
-# No link counts for more than this, so a medley's few strong links cannot join two families.
+_FAMILY_STRENGTH = int(FAMILY_STRENGTH * FULL_STRENGTH)
+# No link counts for more than this, so a few strong links cannot join two families.
 _MOST_SUPPORT = 3 * _FAMILY_STRENGTH
 _SONG_BITS = 23
 _SONG_MASK = (1 << _SONG_BITS) - 1
@@ -38,6 +39,11 @@ class Links(NamedTuple):
             (keys & _SONG_MASK).astype(np.int32),
             (FULL_STRENGTH - (keys >> 2 * _SONG_BITS)).astype(np.int32),
         )
+
+    def of_medleys(self) -> tuple[Ints, Ints]:
+        """The pairs of which one song holds the other, among other music."""
+        chosen = self.strengths == int(MEDLEY_STRENGTH * FULL_STRENGTH)
+        return self.firsts[chosen], self.seconds[chosen]
 
 
 def find_families(song_count: int, ranked: Links) -> Ints:

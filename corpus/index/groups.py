@@ -24,12 +24,13 @@ def join_by_name(families: Ints, names: Sequence[Named]) -> Ints:
 
 
 def find_groups(families: Ints, ranked: Links, names: Sequence[Named], stored: Longs) -> Ints:
-    """Join families by artist and title, then by doubtful links, and last by title alone."""
+    """Join families by artist and title, by medleys, by doubtful links, and last by title alone."""
     # Doubtful links would chain a whole genre together.
     doubt_limit = min(max(len(families) // 200, 4), 200)
     plain = cache(plain_name)
     by_title = ((song, plain(title)) for song, _, title in names)
     groups = join_by_name(families, names)
+    groups = join_up_to(groups, *ranked.of_medleys(), doubt_limit, np.full(len(groups), UNASSIGNED))
     # A doubt never moves a stored song. One new song reshapes many groups that are at their limit,
     # and moving each of them to train would soon empty the other splits.
     for pairs in (ranked[:2], _namesakes(by_title, doubt_limit)):

@@ -7,9 +7,10 @@ import numpy as np
 from corpus.arrays import Ints
 from corpus.index.model import EncodedSong
 from corpus.kernel import kernel
-from corpus.score.model import DRUMS, Score
+from corpus.score.model import DRUMS, STEPS_PER_QUARTER, Score
 
 OCTAVE = 12
+_GRACE = STEPS_PER_QUARTER // 8
 
 
 class TopLines(NamedTuple):
@@ -28,6 +29,29 @@ def top_lines(score: Score) -> TopLines:
     return TopLines(
         *_top_notes(score.roles, score.measure_steps, score.cell_starts, score.steps, score.pitches)
     )
+
+
+def plain_rows(lines: TopLines) -> Ints:
+    """The notes that versions tend to agree on: no grace notes, and none that is struck again."""
+    return _plain_rows(*lines)
+
+
+@kernel
+def _plain_rows(channels: Ints, times: Ints, pitches: Ints) -> Ints:
+    rows, count, kept = np.empty(len(times) + 1, np.int32), 0, -1
+    for row in range(len(times)):
+        after = min(row + 2, len(times) - 1)
+        is_grace = (
+            after == row + 2
+            and times[row + 1] - times[row] <= _GRACE
+            and times[after] - times[row + 1] > 2 * _GRACE
+            and channels[after] == channels[row]
+        )
+        note = channels[row] * OCTAVE + pitches[row] % OCTAVE
+        rows[count] = row
+        count += not is_grace and note != kept
+        kept = kept if is_grace else note
+    return rows[:count]
 
 
 @kernel

@@ -11,14 +11,13 @@ from sqlalchemy import Connection, exists, select, union_all
 from corpus.index.stage import Stage
 from corpus.index.versions import has_backlog, hold_versions
 from corpus.store.blobs import read_blobs
-from corpus.store.bulk import append, chunks
+from corpus.store.bulk import append, chunks, python_rows
 from corpus.store.database import Database
 from corpus.store.schema import indexed_songs, song_links, song_shingles
 from corpus.store.songs import lock_sources, request_grouping
 
 LINK = np.dtype([("song_id", "<i4"), ("strength", "<u2")])
-FULL_STRENGTH = 2**16 - 1  # a similarity of 1
-_LEAST_SIMILARITY = 0.01  # weaker links are mostly chance, and grow with the square of the corpus
+FULL_STRENGTH = 2**16 - 1
 _SONGS_PER_UNIT = 12_288  # whose postings take about 200 MB
 
 # The same songs as in `song_shingles`, whose wide rows are slow to go through.
@@ -57,36 +56,39 @@ def _link(database: Database, unit: tuple[int, int]) -> None:
 
 
 def _find_links(database: Database, new: Sequence[int], others: Sequence[int]) -> dict[int, bytes]:
+    from corpus.index.shingles import stored_sketch
     from corpus.index.similarity import Postings, ShingleSets
+    from corpus.index.verdicts import LEAST_SIMILARITY, LEAST_STRENGTH, strength
 
-    batch = next(read_blobs(database, song_shingles, new, len(new) + 1), None)
-    if not batch:
+    own = next(read_blobs(database, song_shingles, new, len(new) + 1), None)
+    if not own:
         return {}
-    new_ids = np.array(list(batch))
-    postings = Postings(ShingleSets.from_blobs([batch.pop(id_) for id_ in new_ids.tolist()]))
-    owners, links = [np.empty(0, np.int32)], [np.empty(0, LINK)]
+    new_ids, own_blobs = np.array(list(own)), list(own.values())
+    postings = Postings(ShingleSets.from_blobs(own_blobs))
+    links: list[list[tuple[int, int]]] = [[] for _ in own]
     for batch in read_blobs(database, song_shingles, others):
-        ids, probes = np.array(list(batch)), ShingleSets.from_blobs(batch.values())
+        ids, blobs = np.array(list(batch)), list(batch.values())
         first_owners = np.searchsorted(new_ids, ids, "right") * np.isin(ids, new_ids)
-        matches = postings.match(probes, _LEAST_SIMILARITY, first_owners)
-        found = np.empty(len(matches.owners), LINK)
-        found["song_id"] = ids[matches.probes]
-        found["strength"] = np.minimum(matches.similarities, 1) * FULL_STRENGTH
-        owners.append(matches.owners)
-        links.append(found)
-    owner = np.concatenate(owners)
-    ends = np.cumsum(np.bincount(owner, minlength=len(new_ids)))
-    parts = np.split(np.concatenate(links)[np.argsort(owner, kind="stable")], ends[:-1])
-    return {id_: part.tobytes() for id_, part in zip(new_ids.tolist(), parts, strict=True)}
+        matches = postings.match(ShingleSets.from_blobs(blobs), LEAST_SIMILARITY, first_owners)
+        for probe, owner, semitones, similarity in python_rows(matches):
+            sketches = stored_sketch(own_blobs[owner]), stored_sketch(blobs[probe])
+            if (found := strength(similarity, semitones, *sketches)) >= LEAST_STRENGTH:
+                links[owner].append((ids[probe], int(found * FULL_STRENGTH)))
+    return {id_: np.array(each, LINK).tobytes() for id_, each in zip(own, links, strict=True)}
 
 
 def _warm_up() -> None:
-    from corpus.index.contours import best_points
+    from corpus.index.alignment import PACE, coverage
+    from corpus.index.contours import Window, points_by_place
     from corpus.index.similarity import Postings, ShingleSets
+    from corpus.index.tracing import Line, trace
 
-    best_points([bytes(1)], [np.zeros(1, np.uint8)])  # so that the first search compiles nothing
-    sets = ShingleSets.from_blobs([bytes(4)])
-    Postings(sets).match(sets, _LEAST_SIMILARITY, np.zeros(1, np.int64))
+    sets, beats = ShingleSets.from_blobs([np.ones(2, "<u4").tobytes()]), np.zeros(1, np.int32)
+    Postings(sets).match(sets, 1.0, np.zeros(1, np.int64))
+    coverage(beats, beats, 0, PACE)
+    # So that the first search compiles nothing.
+    points_by_place(np.zeros(1, np.uint8), Window(np.zeros(1, np.uint8), True))
+    trace(Line(beats, beats, beats), Line(beats, beats, beats), 1.0)
 
 
 LINKING = Stage("Comparing songs", _units, _link, _warm_up)

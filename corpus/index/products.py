@@ -35,8 +35,8 @@ class Product(NamedTuple):
 PRODUCTS = [
     Product("reuse", 2, maker="corpus.index.uses:rows", reset=clear_counts),
     Product("tallies", 1, (schema.song_tallies,), "corpus.index.repetition:rows"),
-    Product("contours", 1, (schema.song_contours,), "corpus.index.contours:rows"),
-    Product("shingles", 1, (schema.song_shingles,), "corpus.index.shingles:rows"),
+    Product("contours", 2, (schema.song_contours,), "corpus.index.contours:rows"),
+    Product("shingles", 2, (schema.song_shingles,), "corpus.index.shingles:rows"),
     Product(
         "harmony",
         1,
@@ -52,7 +52,7 @@ PRODUCTS = [
         reads_source=True,
         made_from=("harmony",),
     ),
-    Product("links", 1, (schema.song_links,), made_from=("shingles",)),
+    Product("links", 2, (schema.song_links,), made_from=("shingles",)),
     # Songs keep their families and splits until they are grouped again.
     Product("families", 1, made_from=("links",), reset=request_grouping),
 ]

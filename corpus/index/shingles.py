@@ -13,8 +13,9 @@ import numpy as np
 from sqlalchemy import Table
 
 from corpus.arrays import Bytes, Ints, Longs, Words
-from corpus.index.lines import OCTAVE, TopLines, song_lines
+from corpus.index.lines import OCTAVE, TopLines, plain_rows, song_lines
 from corpus.index.model import EncodedSong
+from corpus.index.sketches import Sketch, sketch
 from corpus.kernel import kernel, subkernel, wrapping
 from corpus.score.model import DRUMS, MELODY, STEPS_PER_QUARTER, Score
 from corpus.store.bulk import Columns
@@ -29,9 +30,11 @@ STOCK_FILE = Path(__file__).with_name("stock.npz")
 STOCK_BITS = 20
 
 _TIMED_STEPS = 4  # intervals with their rhythm
-_UNTIMED_STEPS = 7  # intervals alone, which survive freer phrasing and halved note values
-_EIGHTH = STEPS_PER_QUARTER // 2
-_LONGEST_GAP = 15  # eighths
+_UNTIMED_STEPS = 7  # intervals alone, which survive freer phrasing
+_FINEST = STEPS_PER_QUARTER // 8
+_LEAST_UNITS = 7  # a stretch's rhythm is in the longest note value of which it spans so many
+_LONGEST_GAP = 15  # of those units
+_RUN = STEPS_PER_QUARTER // 2  # notes that follow sooner than this are a run
 _MULTIPLIER = 0x2545F4914F6CDD1D
 # The whole song is hashed too, so that copies find each other however little melody they have.
 _WHOLE_SONG_SHINGLES = 4
@@ -57,14 +60,27 @@ def stock_figures() -> Bytes:
 
 
 def rows(batch: Sequence[EncodedSong]) -> dict[Table, Columns]:
-    sets = (shingle_set(song.score, song.once(song_lines), stock_figures()) for song in batch)
-    blobs = [shingles.astype("<u4").tobytes() for shingles in sets]
+    blobs = [pack(song.score, song.once(song_lines)) for song in batch]
     return {song_shingles: {"song_id": [song.id for song in batch], "shingles": blobs}}
+
+
+def pack(score: Score, lines: TopLines) -> bytes:
+    """All that songs are compared by: the number of shingles, the shingles, and the sketch."""
+    shingles = shingle_set(score, lines, stock_figures())
+    return np.append(len(shingles), shingles).astype("<u4").tobytes() + sketch(score, lines).pack()
+
+
+def shingle_bytes(blob: bytes) -> bytes:
+    return blob[4 : 4 + 4 * int.from_bytes(blob[:4], "little")]
+
+
+def stored_sketch(blob: bytes) -> Sketch:
+    return Sketch.unpack(blob[4 + len(shingle_bytes(blob)) :])
 
 
 def shingle_set(score: Score, lines: TopLines, stock: Bytes) -> Words:
     """Sorted, with each stretch once in each key. Stock and very plain ones are left out."""
-    stretches = _stretches(score.roles, *lines)[0]
+    stretches = _stretches(score.roles, *lines, plain_rows(lines))[0]
     stretches.sort()
     whole = _whole_song(score.roles, score.cell_starts, score.steps, score.pitches)
     return np.sort(np.concatenate((_weigh(stretches, stock), whole)))
@@ -72,7 +88,7 @@ def shingle_set(score: Score, lines: TopLines, stock: Bytes) -> Words:
 
 def placed_shingles(score: Score, lines: TopLines) -> tuple[Words, Ints]:
     """Each occurrence of the song's shingles, weightless, and the row of `lines` that starts it."""
-    stretches, rows = _stretches(score.roles, *lines)
+    stretches, rows = _stretches(score.roles, *lines, plain_rows(lines))
     kept = np.append(_weigh(np.sort(stretches), stock_figures()) >> WEIGHT_BITS, 1 << 32)
     keys = stretches >> _POINT_BITS + WEIGHT_BITS
     is_kept = kept[np.searchsorted(kept, keys)] == keys
@@ -81,69 +97,75 @@ def placed_shingles(score: Score, lines: TopLines) -> tuple[Words, Ints]:
 
 def rows_with(score: Score, lines: TopLines, shingles: Words, semitones: int) -> Ints:
     """The rows of `lines` at which one of the shingles starts, when transposed up."""
-    stretches, rows = _stretches(score.roles, *lines)
+    stretches, rows = _stretches(score.roles, *lines, plain_rows(lines))
     classes = ((shingles >> WEIGHT_BITS & 15) + semitones) % OCTAVE
     wanted = shingles >> TAG_BITS << 4 | classes
     return rows[np.isin(stretches >> _POINT_BITS + WEIGHT_BITS, wanted)]
 
 
 @kernel
-def _stretches(roles: Ints, channels: Ints, times: Ints, pitches: Ints) -> tuple[Longs, Ints]:
+def _stretches(
+    roles: Ints, channels: Ints, times: Ints, pitches: Ints, rows: Ints
+) -> tuple[Longs, Ints]:
     """Each stretch, as a weightless shingle followed by its points, and the row it starts at."""
-    size = len(times)
-    stretches, starts = np.empty(2 * size, np.int64), np.empty(2 * size, np.int32)
-    # Per note that is kept. A move is the gap and the interval that lead to it, in a byte.
-    rows, classes = np.empty(size + 1, np.int32), np.empty(size + 1, np.int32)
-    eighths, moves = np.empty(size + 1, np.int32), np.empty(size + 1, np.int32)
+    stretches, starts = np.empty(2 * len(rows), np.int64), np.empty(2 * len(rows), np.int32)
+    classes, onsets = np.empty(len(rows), np.int32), np.empty(len(rows), np.int32)
     count = start = 0
-    while start < size:
-        channel, length, last_class = channels[start], 0, -1
-        while start < size and channels[start] == channel:
-            rows[length], classes[length] = start, pitches[start] % OCTAVE
-            eighths[length] = (times[start] + _EIGHTH // 2 - 1) // _EIGHTH
-            # Versions differ in how often they strike a note again, and in octaves.
-            length, last_class = length + (classes[length] != last_class), classes[length]
-            start += 1
-        for note in range(1, length):
-            interval = classes[note] - classes[note - 1]
-            gap = min(eighths[note] - eighths[note - 1], _LONGEST_GAP)
-            moves[note] = gap << 4 | interval + OCTAVE * (interval < 0)
+    while start < len(rows):
+        channel, stop = channels[rows[start]], start
+        while stop < len(rows) and channels[rows[stop]] == channel:
+            classes[stop], onsets[stop] = pitches[rows[stop]] % OCTAVE, times[rows[stop]]
+            stop += 1
         for_role = _POINTS_IF_MELODY * (roles[channel] == MELODY)
-        line = classes[:length], eighths, moves, rows
+        line = classes[start:stop], onsets[start:stop], rows[start:stop]
         count += _line_stretches(*line, _TIMED_STEPS, for_role, stretches[count:], starts[count:])
         count += _line_stretches(*line, _UNTIMED_STEPS, for_role, stretches[count:], starts[count:])
+        start = stop
     return stretches[:count], starts[:count]
 
 
 @subkernel
 def _line_stretches(
     classes: Ints,
-    eighths: Ints,
-    moves: Ints,
+    times: Ints,
     rows: Ints,
     steps: int,
     for_role: int,
     stretches: Longs,
     starts: Ints,
 ) -> int:
-    """Those of so many steps. With `steps` a constant, this compiles to vector instructions."""
+    """Those of so many steps."""
     is_timed, count = steps == _TIMED_STEPS, max(len(classes) - steps, 0)
     for first in range(count):
+        span, doublings = times[first + steps] - times[first], 0
+        for doubling in range(1, 9):
+            doublings += span * _TIMED_STEPS >= (steps * _LEAST_UNITS * _FINEST) << doubling
         digest, classes_seen, gaps_seen = steps, 1 << classes[first], 0
-        class_count, gap_count = 1, 0
+        class_count, gap_count, before = 1, 0, _in_units(times[first], doublings)
         for step in range(1, steps + 1):
-            move, pitch_class = moves[first + step], classes[first + step]
-            digest = digest << 8 | (move if is_timed else move & 15)
+            pitch_class, onset = classes[first + step], _in_units(times[first + step], doublings)
+            interval, gap = (
+                pitch_class - classes[first + step - 1],
+                min(onset - before, _LONGEST_GAP),
+            )
+            digest = digest << 8 | gap * is_timed << 4 | interval + OCTAVE * (interval < 0)
             class_count += ~classes_seen >> pitch_class & 1
-            gap_count += ~gaps_seen >> (move >> 4) & 1
+            gap_count += ~gaps_seen >> gap & 1
             classes_seen |= 1 << pitch_class
-            gaps_seen |= 1 << (move >> 4)
+            gaps_seen |= 1 << gap
+            before = onset
         points = _POINTS_BY_PITCH_CLASSES[class_count] + _POINTS_BY_NOTE_VALUES[gap_count]
         points += for_role + _POINTS_IF_TIMED * is_timed
-        points += _POINTS_UNLESS_A_RUN * (eighths[first + steps] - eighths[first] >= steps)
+        points += _POINTS_UNLESS_A_RUN * (span >= steps * _RUN - _FINEST)
         stretches[first] = (_hash(digest) | classes[first] << WEIGHT_BITS) << _POINT_BITS | points
         starts[first] = rows[first]
     return count
+
+
+@subkernel
+def _in_units(time: int, doublings: int) -> int:
+    """To the nearest unit, which is the finest one doubled so many times."""
+    return (time + ((_FINEST << doublings) - 1 >> 1)) // _FINEST >> doublings
 
 
 @kernel

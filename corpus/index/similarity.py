@@ -10,7 +10,7 @@ import numpy as np
 
 from corpus.arrays import Bytes, Floats, Ints, Longs, Words
 from corpus.index.lines import OCTAVE
-from corpus.index.shingles import TAG_BITS, WEIGHT_BITS
+from corpus.index.shingles import TAG_BITS, WEIGHT_BITS, shingle_bytes
 from corpus.kernel import lean_kernel, subkernel
 
 _WEIGHT_MASK = (1 << WEIGHT_BITS) - 1
@@ -30,8 +30,9 @@ class ShingleSets(NamedTuple):
 
     @classmethod
     def from_blobs(cls, blobs: Collection[bytes]) -> ShingleSets:
-        shingles = np.frombuffer(bytearray().join(blobs), "<u4")
-        return cls(shingles, np.cumsum([0, *map(len, blobs)]) // shingles.itemsize)
+        parts = [*map(shingle_bytes, blobs)]
+        shingles = np.frombuffer(bytearray().join(parts), "<u4")
+        return cls(shingles, np.cumsum([0, *map(len, parts)]) // shingles.itemsize)
 
     def lengths(self) -> Floats:
         lengths = np.empty(len(self.starts) - 1)

@@ -1,9 +1,10 @@
+import hashlib
 import json
 from random import Random
 
 import pytest
 
-from benchmarks.families import melody_excerpt
+from benchmarks.families import NOTE_NAMES, melody_measures, read_files
 from corpus import Corpus
 from corpus.convert import read_music
 from corpus.errors import CorpusError
@@ -11,7 +12,7 @@ from corpus.midi.writer import write_midi
 from corpus.score.perform import perform
 from tests.corpora import query, run, write_files
 from tests.tokenizer.music import moved, song
-from tests.versions import arranged, melody, midi, version
+from tests.versions import arranged, melody, midi, stretched, version
 
 TUNE = melody(1)
 # The first song has measures 8 to 11 again at its end.
@@ -56,6 +57,38 @@ def test_a_passage_with_a_missing_and_a_wrong_note_matches_less(stored):
     (hit,) = stored.search(midi=midi(song(melody=cells)))
     assert (hit.title, hit.semitones, hit.spans) == ("a", -2, [(20, 23)])
     assert 0.7 < hit.match < 1
+
+
+@pytest.mark.parametrize("stretch", [0.5, 2])
+def test_a_passage_is_found_at_double_and_half_time(stored, stretch):
+    (hit,) = stored.search(midi=midi(song(melody=stretched(TUNE[20:24], stretch))))
+    assert (hit.title, hit.match, hit.spans) == ("a", 1.0, [(20, 23)])
+
+
+def test_a_passage_with_ornaments_and_split_notes_is_found(stored):
+    cells = [{**cell, 0.25: cell[0], 3.875: cell[0] + 1} for cell in TUNE[20:24]]
+    (hit,) = stored.search(midi=midi(song(melody=cells)))
+    assert (hit.title, hit.spans[0][0]) == ("a", 20)
+    assert hit.match > 0.7
+
+
+def test_of_equal_matches_melodies_and_rare_intervals_come_first(corpus, tmp_path):
+    def played(role, *pitches):
+        cells = [dict(enumerate(pitches[n : n + 4])) for n in range(0, len(pitches), 4)]
+        if role == "melody":
+            return midi(arranged(cells + melody(pitches, 8)))
+        return midi(song(bass=moved(cells * 3, -36), melody=melody(9, 6)))
+
+    files = {
+        "a bass.mid": played("bass", 72, 74, 76, 78, 84, 76, 82, 74),
+        "b steps.mid": played("melody", 72, 74, 76, 78, 84, 85, 86, 87),
+        "c leaps.mid": played("melody", 69, 70, 71, 78, 84, 76, 82, 74),
+        "d melody.mid": played("melody", 72, 74, 76, 78, 84, 76, 82, 74),
+    }
+    corpus.ingest(write_files(tmp_path, files), jobs=1)
+    hits = corpus.search(notes="C D E F# C E A# D")
+    # Both b and c have five of the notes, but steps say too little.
+    assert [hit.title[0] for hit in hits] == [*"dac"]
 
 
 def test_measures_of_a_stored_song(stored):
@@ -141,6 +174,7 @@ def test_saving_a_hit(location, tmp_path):
         (("--notes", "C D E", "--role", "bass"), "choose notes from"),
         (("--notes", "C4 H4"), "cannot read the note 'H4'"),
         (("--notes", "C4 B9"), "cannot read the note 'B9'"),
+        (("--notes", "C4 C4 C5"), "two different notes"),
         (("--notes", ""), "type 2 to 200 notes"),
         (("--notes", "C D " * 101), "type 2 to 200 notes"),
         (("--song", "1", "--hit", "1"), "add --save"),
@@ -165,12 +199,15 @@ def test_a_stale_index_is_refused(corpus, tmp_path):
 
 
 def test_real_melodies(real_data, tmp_path):
-    random, found = Random(0), []
+    random, found, folder = Random(0), [], real_data / "lakh" / "Billy Joel"
+    md5s = {path: hashlib.md5(path.read_bytes()).hexdigest() for path in sorted(folder.iterdir())}
     with Corpus(tmp_path / "corpus.db") as corpus:
-        corpus.ingest(real_data / "lakh" / "Billy Joel", jobs=1)
-        for path in sorted((real_data / "lakh" / "Billy Joel").iterdir())[:30]:
-            if cut := melody_excerpt(path, random):
-                hits = corpus.search(midi=cut[0], all_versions=True)
-                found.append(corpus.find(path) in [hit.song_id for hit in hits])
+        corpus.ingest(folder, jobs=1)
+        for file in read_files(corpus, md5s)[:15]:
+            if cut := melody_measures(corpus, file, random):
+                notes = " ".join(NOTE_NAMES[(pitch + 3) % 12] for pitch in cut[1])
+                passage = {"song": file.song_id, "measures": (cut[0], cut[0] + 3), "role": "melody"}
+                for hits in (corpus.search(notes=notes), corpus.search(**passage)):
+                    found.append(file.family_id in [h.family_id for h in hits if h.match == 1])
     assert len(found) > 20
-    assert sum(found) >= 0.95 * len(found)
+    assert sum(found) >= 0.9 * len(found)

@@ -1,23 +1,35 @@
 import numpy as np
 import pytest
 
-from corpus.index.contours import WINDOW, abridged, best_points, contour
-from corpus.index.lines import top_lines
-from corpus.index.shingles import shingle_set, stock_figures
+from corpus.index.contours import WINDOW, Window, abridged, best_points, contour, points_by_place
+from corpus.index.lines import plain_rows, top_lines
+from corpus.index.shingles import pack, shingle_set, stock_figures, stored_sketch
 from corpus.index.similarity import Postings, ShingleSets
+from corpus.index.verdicts import FAMILY_STRENGTH, LEAST_SIMILARITY, MEDLEY_STRENGTH, strength
 from tests.tokenizer.music import moved, song
-from tests.versions import arranged, melody
+from tests.versions import arranged, melody, stretched
 
 
 def sets_of(*scores):
-    found = [shingle_set(score, top_lines(score), stock_figures()) for score in scores]
-    return ShingleSets.from_blobs([shingles.tobytes() for shingles in found])
+    return ShingleSets.from_blobs([pack(score, top_lines(score)) for score in scores])
 
 
 def likeness(one, other):
     """The similarity, and the semitones from one up to the other."""
     found = Postings(sets_of(one)).match(sets_of(other), 0.0, np.zeros(1, np.int64))
     return max(zip(found.similarities, found.semitones, strict=True), default=(0, None))
+
+
+def link(one, other, similarity=0.1, semitones=0):
+    sketches = [stored_sketch(pack(score, top_lines(score))) for score in (one, other)]
+    found = strength(similarity, semitones, *sketches)
+    assert strength(similarity, -semitones, *sketches[::-1]) == found
+    return found
+
+
+def contour_of(cells):
+    lines = top_lines(song(melody=cells))
+    return contour(lines, plain_rows(lines))
 
 
 def test_a_line_is_the_top_of_each_chord_and_drums_have_none():
@@ -38,15 +50,15 @@ def test_transposing_changes_nothing_but_the_semitones():
         lambda cells: [{t + dt: p for t, p in c.items() for dt in (0, 0.25)} for c in cells],
         lambda cells: [{t: p - 12 * (p % 2) for t, p in c.items()} for c in cells],
         lambda cells: [{t: (p - 9, p - 5, p) for t, p in c.items()} for c in cells],
-        lambda cells: [
-            {2 * t % 4: p for t, p in c.items() if t // 2 == half} for c in cells for half in (0, 1)
-        ],
+        lambda cells: stretched(cells, 2),
+        lambda cells: stretched(cells, 0.5),
+        lambda cells: [{**c, 3.875: c[0] + 1} for c in cells],
     ],
-    ids=["later", "struck twice", "other octaves", "harmonized", "doubled note values"],
+    ids=["later", "struck twice", "other octaves", "harmonized", "doubled", "halved", "graced"],
 )
 def test_versions_are_alike_and_strangers_are_not(change):
     original = song(melody=melody(1))
-    assert likeness(original, song(melody=change(melody(1))))[0] > 0.1
+    assert likeness(original, song(melody=change(melody(1))))[0] > 0.15
     assert likeness(original, song(melody=change(melody(2))))[0] < 0.01
 
 
@@ -85,16 +97,46 @@ def test_matching_agrees_with_comparing_every_pair():
     assert {row[:3]: row[3] for row in zip(*found, strict=True)} == pytest.approx(expected)
 
 
+def test_alignment_bears_out_a_version_in_another_form_key_and_time():
+    verse, chorus = melody(1, 16), melody(2, 16)
+    original = arranged(verse + chorus)
+    reordered = moved(chorus + verse + chorus, 4)
+    doubled = song(melody=stretched(reordered, 2))._replace(tempo=2 * original.tempo)
+    for other in (song(melody=reordered), doubled):
+        assert link(original, other, 0.01, 4) > FAMILY_STRENGTH > link(original, other, 0.01, 5)
+    assert link(original, arranged(melody(3)), 0.03) < FAMILY_STRENGTH
+
+
+def test_a_shared_loop_is_no_version():
+    loop = [{0: root, 1.5: root + 7, 3: root + 4} for root in (36, 43, 45, 41)] * 12
+    one, other = (song(bass=loop, melody=melody(seed, 48)) for seed in (1, 2))
+    similarity = max(likeness(one, other)[0], LEAST_SIMILARITY)
+    assert link(one, other, similarity) < FAMILY_STRENGTH < link(one, one, similarity)
+
+
+def test_a_medley_is_linked_by_no_more_than_joins_one_family():
+    medley = song(melody=melody(1) + melody(2) + melody(3))
+    assert link(song(melody=melody(2)), medley, 0.5) == MEDLEY_STRENGTH
+    assert link(song(melody=melody(2)), song(melody=melody(2) * 3), 0.5) > 0.3
+
+
 def test_an_abridged_contour_is_shorter_and_has_every_window():
     verse, chorus = melody(1, 8), melody(2, 8)
-    whole = contour(top_lines(song(melody=(verse + verse + chorus) * 8 + melody(3, 2))))
+    whole = contour_of((verse + verse + chorus) * 8 + melody(3, 2))
     short = abridged(whole).tobytes()
     assert len(short) < len(whole) / 2
     assert all(whole[n : n + WINDOW].tobytes() in short for n in range(len(whole) - WINDOW + 1))
 
 
-def test_scanning_scores_each_song_apart():
-    window = np.array([0x51, 0x52, 0x33], np.uint8)
-    contours = [b"", b"\xff\x51\x52\x33", b"", b"\xff\x51\x62\x34", b"\xff"]
-    points = best_points(contours, [window])
-    assert points[:4].tolist() == [0, 9, 0, 6]
+def test_scanning_scores_each_song_apart_and_prefers_melodies():
+    window = Window(np.array([0x42, 0x42, 0x13], np.uint8), has_rhythm=True)
+    contours = [b"\0\x42\x42\x13\xf0", b"\xf0", b"\xf0\0\x42\x42\x13", b"\xf0\0\x42\x82\x03"]
+    assert best_points(contours, [window]).tolist() == [51, 1, 50, 42]
+
+
+def test_scanning_passes_over_an_extra_note_and_across_blocks():
+    codes = np.zeros(10_000, np.uint8)
+    codes[4_094:4_100] = [5, 7, 1, 1, 9, 4]
+    exact, plainer = (Window(np.array(w, np.uint8), True) for w in ([5, 7, 1, 1], [5, 7, 2, 9, 4]))
+    assert points_by_place(codes, exact).max() == 4 * 9
+    assert points_by_place(codes, plainer).max() == 3 * 9 + 10 + 1

@@ -6,6 +6,7 @@ from corpus.index.clusters import Links, find_families
 from corpus.index.groups import find_groups
 from corpus.index.links import FULL_STRENGTH
 from corpus.index.splits import UNASSIGNED, Shares, assign_splits
+from corpus.index.verdicts import MEDLEY_STRENGTH
 from corpus.store.text import plain_name
 
 
@@ -34,18 +35,25 @@ def test_a_pair_counts_once_at_its_strongest():
     assert [column.tolist() for column in ranked] == [[1, 0], [2, 1], [FULL_STRENGTH, 32767]]
 
 
-def test_a_medley_does_not_join_two_families():
+def test_a_few_strong_links_do_not_join_two_families():
     medley = [(song, 8, 0.6) for song in range(8)]
     families = find_families(9, links(*clique(range(4), 0.7), *clique(range(4, 8), 0.7), *medley))
     assert sizes(families) == [5, 4]
 
 
+def test_a_medley_joins_one_song_in_a_family_and_all_in_a_group():
+    medley = links(*[(song, 3, MEDLEY_STRENGTH) for song in range(3)])
+    families = find_families(4, medley)
+    assert sizes(families) == [2, 1, 1]
+    assert sizes(find_groups(families, medley, [], np.array([0, 1, 2, UNASSIGNED]))) == [4]
+
+
 def test_a_chain_of_weak_links_is_no_family():
-    assert max(sizes(find_families(100, links(*[(n, n + 1, 0.04) for n in range(99)])))) <= 2
+    assert max(sizes(find_families(100, links(*[(n, n + 1, 0.002) for n in range(99)])))) <= 2
 
 
 def test_doubtful_links_join_groups_but_make_no_huge_one():
-    chain = links(*[(n, n + 1, 0.015) for n in range(1_999)])
+    chain = links(*[(n, n + 1, 0.001) for n in range(1_999)])
     families = find_families(2_000, chain)
     assert sizes(families)[0] == 1
     assert sizes(find_groups(families, chain, [], np.full(2_000, UNASSIGNED))) == [10] * 200

@@ -71,6 +71,15 @@ def test_other_ids_or_hashes_need_another_version():
     assert golden.digests() == json.loads(golden.FILE.read_text()).get(VERSION), golden.__doc__
 
 
+def test_no_song_leaves_train_when_songs_are_compared_anew(old_corpus):
+    old_corpus.migrate()
+    in_train = set(old_corpus.song_ids("split=train"))
+    old_corpus.retokenize(jobs=1)
+    versions = dict(query(old_corpus, "SELECT product, version FROM index_versions"))
+    assert in_train and versions["links"] > 1
+    assert in_train <= set(old_corpus.song_ids("split=train"))
+
+
 def test_songs_that_left_train_before_the_upgrade_are_remembered(old_corpus, release, tmp_path):
     old_corpus.migrate()
     old_corpus.retokenize(jobs=1)
