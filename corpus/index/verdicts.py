@@ -18,6 +18,7 @@ _UNALIGNED = 0.03  # what shingles count for alone, as they must in music withou
 _MEDLEY_LENGTH, _MEDLEY_COVERAGE = 1.3, 0.5  # against those of a song in it
 _SURELY, _PERHAPS = 4 * FAMILY_STRENGTH, 0.5 * FAMILY_STRENGTH
 _THREE_CHORDS = 0.85  # of the beats; such songs, as blues are, agree by chance
+_BEYOND_CHANCE = 0.07  # even for those; the hash of a whole song alone gives more
 
 
 def strength(similarity: float, semitones: int, one: Sketch, other: Sketch) -> float:
@@ -34,7 +35,8 @@ def strength(similarity: float, semitones: int, one: Sketch, other: Sketch) -> f
         trials.append((there + back, there, back, len(one.beats) * ratio))
     total, there, back, length = max(trials)
     found = similarity * (total / 2 + _UNALIGNED)
-    if found >= FAMILY_STRENGTH and _plainness(one) + _plainness(other) >= 2 * _THREE_CHORDS:
+    is_weak = found >= FAMILY_STRENGTH and similarity < _BEYOND_CHANCE
+    if is_weak and _plainness(one) + _plainness(other) >= 2 * _THREE_CHORDS:
         found = max(found / 3, _PERHAPS)
     (short, of_short), (long, of_long) = sorted([(length, there), (len(other.beats), back)])
     if long > _MEDLEY_LENGTH * short and of_long < _MEDLEY_COVERAGE * of_short:
