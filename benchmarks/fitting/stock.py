@@ -17,7 +17,7 @@ from corpus.errors import CorpusError
 from corpus.index.lines import top_lines
 from corpus.index.shingles import STOCK_BITS, STOCK_FILE, TAG_BITS, shingle_set
 
-LEAST_TITLES = 8
+LEAST_TITLES = 7
 
 
 @click.command(help=__doc__)

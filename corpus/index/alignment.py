@@ -109,7 +109,7 @@ def _extend(
         gain += low[place] * third + chord[place] * fourth
         path = np.int16(max(np.int16(paths[place] - lead), np.int16(-_JUMP)) + gain)
         following[place], best = path, max(best, path)
-    return best
+    return int(best)
 
 
 @subkernel
@@ -142,7 +142,7 @@ def _to_points(presences: Shorts, odds: Ints) -> int:
     for place in range(len(presences)):
         rise = np.uint16(presences[place] * (present - absent) + _FULL // 2)
         presences[place] = absent + rise // np.uint16(_FULL)
-    return present
+    return int(present)
 
 
 @subkernel

@@ -3,16 +3,17 @@
 A beat is a quarter note, and 32 bits.
 """
 
+import zlib
 from typing import NamedTuple
 
 import numpy as np
 
 from corpus.arrays import Ints
+from corpus.errors import CorpusError
 from corpus.index.lines import OCTAVE, TopLines
 from corpus.kernel import kernel, subkernel
 from corpus.kernel.arrays import fill, zeros
 from corpus.score.model import BASS, CHORDS, DRUMS, MELODY, STEPS_PER_QUARTER, Score
-from corpus.store.blobs import compress, decompress
 
 # Where each field of a beat starts. The first four are the melody on and after the beat, the lowest
 # note, and the nearest triad: its root, plus 12 if it is minor. TOPS has a bit for each pitch class
@@ -33,11 +34,17 @@ class Sketch(NamedTuple):
     beats: Ints
 
     def pack(self) -> bytes:
-        return compress(np.append(self.beats, self.tempo).astype("<i4").tobytes())
+        """Each byte of the beats in a row of its own, which zlib packs smaller than zstd does."""
+        values = np.append(self.beats, self.tempo).astype("<i4")
+        return zlib.compress(values.view(np.uint8).reshape(-1, 4).T.tobytes())
 
     @classmethod
     def unpack(cls, blob: bytes) -> Sketch:
-        values = np.frombuffer(decompress(blob), "<i4").astype(np.int32)
+        try:
+            rows = np.frombuffer(zlib.decompress(blob), np.uint8).reshape(4, -1)
+        except zlib.error as error:
+            raise CorpusError("a song's sketch in the index is damaged") from error
+        values = rows.T.copy().view("<i4").ravel()
         return cls(int(values[-1]), values[:-1])
 
 

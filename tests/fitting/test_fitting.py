@@ -92,8 +92,8 @@ def test_without_labels_nothing_is_written(torch, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize(("titles", "is_stock"), [(7, False), (8, True)])
-def test_a_figure_is_stock_under_eight_titles_of_fitted_artists(tmp_path, titles, is_stock):
+@pytest.mark.parametrize(("titles", "is_stock"), [(6, False), (7, True)])
+def test_a_figure_is_stock_under_seven_titles_of_fitted_artists(tmp_path, titles, is_stock):
     write_songs(tmp_path / FITTED_ARTIST, titles)
     write_songs(tmp_path / HELD_OUT_ARTIST, 9)
     assert run("stock", tmp_path, "--out", tmp_path / "stock.npz").exit_code == 0

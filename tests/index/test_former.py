@@ -70,10 +70,10 @@ def test_a_namesake_of_a_song_whose_file_was_spoilt(corpus, folder, dealt):
 def test_songs_that_a_later_tokenizer_rejects(corpus, dealt, tmp_path, monkeypatch, removed):
     read_midi, refused = pipeline.read_midi, {version(seed) for seed in SEEDS}
 
-    def stricter(data):
+    def stricter(data, **options):
         if data in refused:
             raise RejectedFile("no longer readable")
-        return read_midi(data)
+        return read_midi(data, **options)
 
     if removed:
         corpus.remove(where="id>0", jobs=1)

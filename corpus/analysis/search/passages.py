@@ -40,7 +40,7 @@ def find_passage(
 
         def by_family(ids: Iterable[int]) -> list[int]:
             versions = (id_ for id_ in ids if scope.families[id_] in turns)
-            return sorted(versions, key=lambda id_: turns[scope.families[id_]])
+            return sorted(versions, key=lambda id_: turns[int(scope.families[id_])])
 
         versions = by_family(ranked.tolist())[: 2 * scope.limit + _SPARE_VERSIONS]
         found |= _places(database, passage, [id_ for id_ in versions if id_ not in found])
