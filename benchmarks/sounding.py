@@ -2,6 +2,7 @@
 
 import io
 from collections import Counter, defaultdict, deque
+from operator import itemgetter
 from typing import NamedTuple
 
 import mido
@@ -50,43 +51,60 @@ def notes_of(file: mido.MidiFile) -> list[Note]:
     return notes
 
 
-def seconds_at(file: mido.MidiFile, quarters: float) -> float:
+def _clock(file: mido.MidiFile) -> tuple[np.ndarray, np.ndarray]:
+    """Quarter notes and seconds at each change of tempo, and long after the last."""
     tempos = {0: 500_000}
     for track in file.tracks:
         ticks = np.cumsum([message.time for message in track]).tolist()
         tempos |= {t: m.tempo for t, m in zip(ticks, track, strict=True) if m.type == "set_tempo"}
     starts, microseconds = np.array(sorted(tempos.items())).T
-    ends = np.append(starts / file.ticks_per_beat, np.inf).clip(max=quarters)
-    return float(np.diff(ends) @ microseconds / 1e6)
+    quarters = np.append(starts, starts[-1] + 10**5 * file.ticks_per_beat) / file.ticks_per_beat
+    return quarters, np.append(0, np.cumsum(np.diff(quarters) * microseconds / 1e6))
+
+
+def seconds_at(file: mido.MidiFile, quarters: float) -> float:
+    return float(np.interp(quarters, *_clock(file)))
 
 
 def compare(source: bytes, decoded: bytes) -> Counter[str]:
     """Counts of the source's notes, and of those that come back right. Empty if mido refuses it.
 
-    A note's counterpart is the most similar one of its pitch that starts within the tolerance.
+    A song may have got a new grid, so the two are lined up by quarter notes or by seconds,
+    whichever finds more of the onsets.
     """
-    file, counts = open_midi(source), Counter[str]()
+    file = open_midi(source)
     if file is None or not (before := notes_of(file)):
-        return counts
+        return Counter()
     other = mido.MidiFile(file=io.BytesIO(decoded))
-    after = defaultdict(list)
-    for note in notes_of(other):
-        after[note.pitch, int(note.start)].append(note)
+    after = notes_of(other)
+    counts = _count(before, after)
+    if counts["found"] < len(before):
+        counts = max(counts, _count(before, _retimed(after, other, file)), key=itemgetter("found"))
+    theirs = seconds_at(file, max(note.start for note in before))
+    ours = seconds_at(other, max((note.start for note in after), default=0))
+    return counts + Counter(songs=1, timing=int(abs(ours - theirs) <= theirs / 100))
+
+
+def _retimed(notes: list[Note], own: mido.MidiFile, other: mido.MidiFile) -> list[Note]:
+    """At the same seconds, in the other file's quarter notes."""
+    spans = np.reshape([(note.start, note.start + note.length) for note in notes], (-1, 2))
+    moved = np.interp(np.interp(spans, *_clock(own)), *_clock(other)[::-1]).tolist()
+    return [n._replace(start=a, length=b - a) for n, (a, b) in zip(notes, moved, strict=True)]
+
+
+def _count(before: list[Note], after: list[Note]) -> Counter[str]:
+    """A note's counterpart is the most similar one of its pitch within the tolerance."""
+    by_place, counts = defaultdict(list), Counter[str]()
+    for note in after:
+        by_place[note.pitch, int(note.start)].append(note)
     for note in before:
         beats = {int(note.start - TOLERANCE), int(note.start + TOLERANCE)}
-        near = [each for beat in beats for each in after[note.pitch, beat]]
-        verdicts = [
-            _judge(note, each) for each in near if abs(each.start - note.start) <= TOLERANCE
-        ]
+        near = [each for beat in beats for each in by_place[note.pitch, beat]]
+        verdicts = [_judge(note, e) for e in near if abs(e.start - note.start) <= TOLERANCE]
         program, velocity, length = max(verdicts, key=sum, default=(False, False, False))
-        counts.update(notes=1, program=program, velocity=velocity)
+        counts.update(notes=1, found=bool(verdicts), program=program, velocity=velocity)
         if not note.is_drum and not note.is_pedalled:
             counts.update(unpedalled=1, length=length)
-    ends = [note.start for notes in after.values() for note in notes]
-    theirs = seconds_at(file, max(note.start for note in before))
-    counts.update(
-        songs=1, timing=abs(seconds_at(other, max(ends, default=0)) - theirs) <= theirs / 100
-    )
     return counts
 
 
