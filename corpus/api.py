@@ -87,7 +87,7 @@ class Corpus:
     ) -> IngestSummary:
         """Add files, folders, archives and Parquet tables, and finish what an earlier run left.
 
-        A MIDI file may also be given as bytes, and several as a dict of names and bytes.
+        A MIDI file may also be in any form that `tokenize` takes, and several in a dict by name.
         """
         from corpus.ingest.discover import discover
         from corpus.ingest.local import ingest

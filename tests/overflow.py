@@ -45,8 +45,13 @@ def main(paths):
     from corpus.tokenizer import encoder
 
     encoder.warm_up()  # or another process would compile it, without the traps
-    search, export = ["search", "--song", "1"], ["export", "--context", "512"]
-    for command in (["ingest", *paths], ["verify"], search, export):
+    for command in (
+        ["ingest", *paths],
+        ["verify", "--expression"],
+        ["search", "--song", "1"],
+        ["export", "--context", "512", "--expression"],
+        ["evaluate", paths[0]],
+    ):
         assert not run(command, standalone_mode=False)
 
 

@@ -17,7 +17,7 @@ Every name here is imported from `corpus`. This page is generated from their sou
 | In a signature | Stands for |
 |---|---|
 | `Location` | A path, or for a database also a URL |
-| `Files` | Paths and MIDI bytes, one or several; or a dict of names and bytes |
+| `Files` | One `Midi`, folder or archive, or several; or a dict of names and `Midi` |
 | `Midi` | A path, bytes, a binary file, or an object of mido, pretty_midi or symusic |
 | `Where` | A [song filter](ingest.md#filters): text, several texts, a `SongFilter` or `None` |
 | `Span`, `Place` | A first and a last measure; a measure and a channel |

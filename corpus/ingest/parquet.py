@@ -26,7 +26,7 @@ _LONGEST_NAME = 500
 _DAMAGED = "damaged or truncated Parquet file"
 
 
-class Row(NamedTuple):
+class Record(NamedTuple):
     name: str  # no two are the same
     data: bytes
     artist: str | None
@@ -39,7 +39,7 @@ def check_table(file: IO[bytes]) -> None:
         _midi_columns(table)
 
 
-def table_rows(file: IO[bytes]) -> Iterator[Row]:
+def table_rows(file: IO[bytes]) -> Iterator[Record]:
     with _opened(file) as table:
         columns, texts = _midi_columns(table), _leaves(table, "STRING")
         naming = {n.rpartition(".")[2].lower(): n for n in reversed(texts)}
@@ -50,7 +50,7 @@ def table_rows(file: IO[bytes]) -> Iterator[Row]:
             for data in (record[column] or b"" for column in columns):
                 name = next(filter(None, map(said.get, _NAME_COLUMNS)), None)
                 name = name or hashlib.md5(data, usedforsecurity=False).hexdigest()
-                yield Row(_distinct(name, seen), data, said.get("artist"), said.get("title"))
+                yield Record(_distinct(name, seen), data, said.get("artist"), said.get("title"))
 
 
 @contextmanager
