@@ -1,137 +1,108 @@
-"""Train one transformer on our tokens, on ours without references, and on REMI.
+"""Train one transformer on our tokens and on REMI of the same notes, and compare bits per note.
 
-Takes a folder with three `tokens` exports of the same songs: `songs` (whole), `ours` and `plain`
-(windows, with and without references). A run is kept in --out, and reused for the same exports.
+Takes a folder of six `tokens` exports of the same songs, which docs/recipes.md lists. Each finished
+run is kept in --out and not made again, so the command can be stopped and repeated.
 """
 
 import hashlib
 import json
-import math
+import multiprocessing
 import time
-from collections.abc import Iterable
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-import torch
 
 import corpus
-from recipes import copying, remi
 from recipes.common import make_parser, report, start
-from recipes.transformer import Ids, fit, sample, surprise
-
-ENCODINGS = {"ours": "Ours", "plain": "Ours without references", "remi": "REMI"}
-OUR_FAMILIES = np.array([name.partition("_")[0] for name in corpus.Vocabulary().names()])
-FRAME = ["tempo", "role", "program", "end"]
+from recipes.encodings import ENCODINGS, prepare
+from recipes.transformer import sample
+from recipes.trial import SHAPES, Trial, run
 
 
-class Windows(NamedTuple):
-    train: list[Ids]
-    test: list[Ids]
-    test_measures: int
+def finish(trial: Trial, exports: Path, out: Path, deadline: float, samples: int) -> Any:
+    """Its figures. Our own encodings also get samples."""
+    file, encoding = out / f"{trial}.json", ENCODINGS[trial.encoding]
+    if not file.exists():
+        figures, model = run(trial, out / "data", deadline)
+        file.write_text(json.dumps(figures))
+        print(f"{trial}: {validation_bits(figures):.3f} bits on validation", flush=True)
+        if samples and encoding.by_channel is None:
+            manifest = json.loads((exports / encoding.export / "manifest.json").read_text())
+            vocabulary = corpus.Vocabulary.load(exports / encoding.export)
+            grammars = [vocabulary.grammar() for _ in range(samples)]
+            for number, ids in enumerate(sample(model, manifest["settings"]["context"], grammars)):
+                song = corpus.decode(ids, repair=True, tokenizer=vocabulary)
+                song.save(out / f"{trial}_{number}.mid")
+    return json.loads(file.read_text())
 
 
-class Data(NamedTuple):
-    context: int
-    windows: dict[str, Windows]
-    test_notes: int
-    train_phrases: copying.Phrases
-    test_copies: tuple[int, int]
+def validation_bits(figures: Any) -> float:
+    return float(figures["curve"][figures["best_point"]]["bits"])
 
 
-def count_notes(rows: Iterable[Ids]) -> int:
-    return sum(int(np.isin(remi.FAMILIES[row], ["pitch", "drum"]).sum()) for row in rows)
+def bits_at(figures: Any, axis: str, amount: float) -> float:
+    """The best on validation within so many operations or notes."""
+    amounts, bits = np.transpose([(point[axis], point["bits"]) for point in figures["curve"]])
+    return float(np.interp(np.log(amount), np.log(amounts), np.minimum.accumulate(bits)))
 
 
-def load(folder: Path, test_songs: int) -> Data:
-    context = json.loads((folder / "ours/manifest.json").read_text())["settings"]["context"]
-    train, phrases = [], []
-    for ids in corpus.read_split(folder / "songs")["input_ids"]:
-        score = corpus.decode(ids).score
-        phrases.append(copying.phrases(copying.pitched_onsets(score)))
-        train += [row.astype(np.int16) for row in remi.windows(score, context)]
-    songs = corpus.read_split(folder / "songs", "test")
-    test, scores = list[Ids](), dict[str, Any]()
-    for place in songs["md5"].argsort():
-        score = corpus.decode(songs["input_ids"][place]).score
-        rows = list(remi.windows(score, context))
-        if len(scores) < test_songs and count_notes(rows) == len(score.steps):
-            scores[songs["md5"][place]] = score
-            test += rows
-    notes = sum(len(score.steps) for score in scores.values())
-    windows = {"remi": Windows(train, test, sum(int((row == remi.BAR).sum()) for row in test))}
-    for name in ("ours", "plain"):
-        columns = corpus.read_split(folder / name, "test")
-        chosen = np.flatnonzero(np.isin(columns["md5"], list(scores)))
-        test = [columns["input_ids"][row] for row in chosen]
-        if sum(len(corpus.decode(row).score.steps) for row in test) != notes:
-            raise SystemExit(f"{folder / name} must hold the same songs, without overlap")
-        train = corpus.read_split(folder / name)["input_ids"]
-        windows[name] = Windows(train, test, int(columns["measure_count"][chosen].sum()))
-    known = np.sort(np.concatenate(phrases))
-    copies = copying.count_copies(map(copying.pitched_onsets, scores.values()), known)
-    return Data(context, windows, notes, known, copies)
-
-
-def run(data: Data, name: str, seed: int, steps: int, samples: int) -> dict[str, float]:
-    train, test, _ = data.windows[name]
-    torch.manual_seed(seed)
-    random = np.random.default_rng(seed)
-
-    def draw() -> Ids:
-        row = train[random.integers(len(train))]
-        return remi.transpose(row, random) if name == "remi" else row
-
-    started = time.process_time()
-    families = remi.FAMILIES if name == "remi" else OUR_FAMILIES
-    model = fit(draw, len(families), data.context, steps)
-    seconds = time.process_time() - started
-    nats = [surprise(model, [row], data.context)[0, : len(row) - 1].cpu().numpy() for row in test]
-    bits = np.concatenate(nats, dtype=float) / math.log(2) / data.test_notes
-    is_frame = np.isin(families, FRAME)[np.concatenate([row[1:] for row in test])]
-    if name == "remi":
-        pieces = [np.array(remi.pitched_onsets(s)) for s in sample(model, samples, data.context)]
-    else:
-        drawn = sample(model, samples, data.context, [corpus.Grammar() for _ in range(samples)])
-        pieces = [copying.pitched_onsets(corpus.decode(s, repair=True).score) for s in drawn]
-    copies, phrases = copying.count_copies(pieces, data.train_phrases)
-    figures = {"bits": bits.sum(), "body_bits": bits[~is_frame].sum(), "seconds": seconds}
-    return figures | {"copies": copies, "phrases": phrases}
-
-
-def summarise(data: Data, name: str, runs: list[dict[str, float]]) -> dict[str, str]:
-    _, test, measures = data.windows[name]
-    bits, body_bits, seconds, copies, phrases = np.array([list(r.values()) for r in runs]).T
-    return {
-        "Bits per note (range)": f"{bits.mean():.3f} ({bits.min():.3f} to {bits.max():.3f})",
-        "Without headers": f"{body_bits.mean():.3f}",
-        "Ids per note": f"{sum(map(len, test)) / data.test_notes:.2f}",
-        "Measures per window": f"{measures / len(test):.1f}",
-        "Phrases copied": f"{copies.sum():,.0f} of {phrases.sum():,.0f}",
-        "CPU seconds": f"{seconds.mean():.0f}",
+def summarise(results: dict[Trial, Any]) -> dict[str, dict[str, float | str]]:
+    """Each encoding at its best learning rate."""
+    ranked = sorted(results.items(), key=lambda item: -validation_bits(item[1]))
+    best = {trial.encoding: (trial, figures) for trial, figures in ranked}
+    least = {
+        axis: min(figures["curve"][-1][axis] for _, figures in best.values())
+        for axis in ("operations", "notes")
     }
+    rows: dict[str, dict[str, float | str]] = {}
+    for name in filter(best.__contains__, ENCODINGS):
+        trial, figures = best[name]
+        has_stopped = figures["best_point"] < len(figures["curve"]) - 1
+        rows[ENCODINGS[name].title] = {
+            "Ids per note": f"{figures['ids']['test'] / figures['notes']['test']:.2f}",
+            "Rate": f"{trial.rate:g}",
+            "Passes": f"{figures['curve'][-1]['notes'] / figures['notes']['train']:.1f}"
+            + ("" if has_stopped else " and improving"),
+            "Test bits": figures["bits"],
+            "With copying": figures["bits_with_copying"],
+            f"At {least['operations']:.1e} operations": bits_at(
+                figures, "operations", least["operations"]
+            ),
+            f"At {least['notes']:.1e} notes": bits_at(figures, "notes", least["notes"]),
+        }
+    return rows
 
 
 def main() -> None:
-    parser = make_parser(__doc__, steps=1_200)
-    parser.add_argument("--seeds", type=int, default=3, help="how many, from --seed; default: 3")
-    parser.add_argument("--test-songs", type=int, default=60, help="default: 60")
-    parser.add_argument("--samples", type=int, default=32, help="for each run; default: 32")
+    parser = make_parser(__doc__, steps=1_500)
+    parser.add_argument("--shape", choices=SHAPES, default="small", help="default: small")
+    parser.add_argument("--rates", type=float, nargs="+", default=[0.3, 1, 3], help="to try")
+    parser.add_argument("--only", choices=ENCODINGS, nargs="+", default=list(ENCODINGS))
+    parser.add_argument("--jobs", type=int, default=1, help="runs at once; default: 1")
+    parser.add_argument("--seconds", type=float, default=np.inf, help="after which runs stop early")
+    parser.add_argument("--samples", type=int, default=0, help="MIDI files to draw from each run")
     options = start(parser)
-    data = load(options.export, options.test_songs)
-    copies, phrases = data.test_copies
-    print(f"{data.test_notes:,} test notes. Train has {copies:,} of their {phrases:,} phrases.\n")
-    manifests = (options.export / name / "manifest.json" for name in ("songs", "ours", "plain"))
+    deadline = time.time() + options.seconds
+    manifests = sorted(options.export.glob("*/manifest.json"))
     exports = hashlib.sha256(b"".join(file.read_bytes() for file in manifests)).hexdigest()[:8]
-    settings = f"{exports}-{data.test_notes}-{options.steps}-{options.samples}"
-    runs: dict[str, list[dict[str, float]]] = {name: [] for name in ENCODINGS}
-    for seed in range(options.seed, options.seed + options.seeds):
-        for name in ENCODINGS:
-            file = options.out / f"compare-{settings}-{name}-{seed}.json"
-            if not file.exists():
-                file.write_text(json.dumps(run(data, name, seed, options.steps, options.samples)))
-            runs[name].append(json.loads(file.read_text()))
-    report({title: summarise(data, name, runs[name]) for name, title in ENCODINGS.items()})
+    out = options.out / f"compare-{exports}"
+    (out / "data").mkdir(parents=True, exist_ok=True)
+    work = partial(
+        finish, exports=options.export, out=out, deadline=deadline, samples=options.samples
+    )
+    with ProcessPoolExecutor(options.jobs, multiprocessing.get_context("spawn")) as pool:
+        runs = {}
+        for name in prepare(options.export, out / "data", options.only):
+            for rate in options.rates:
+                trial = Trial(name, options.shape, float(rate), options.seed, options.steps)
+                runs[trial] = pool.submit(work, trial)
+        results = {trial: each.result() for trial, each in runs.items()}
+    figures = next(iter(results.values()))
+    print(f"Songs: {figures['songs']}. Notes: {figures['notes']}.\n")
+    report(summarise(results))
 
 
 if __name__ == "__main__":

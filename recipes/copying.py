@@ -1,45 +1,53 @@
-"""How much of some music is found in other music, in any key, channel or place."""
+"""A copy predictor on top of a model: it bets that the longest match in the window goes on."""
 
-from collections.abc import Iterable
-from typing import Any
+from typing import NamedTuple
 
-import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
-from numpy.typing import ArrayLike, NDArray
+import torch
+from torch import Tensor
 
-from recipes.remi import DRUMS
-
-LENGTH, LEAST_PITCHES = 12, 4
-Phrases = NDArray[np.int64]
-_WEIGHTS = np.random.default_rng(0).integers(2**63, size=LENGTH - 1)
+_MATCH_LENGTHS = torch.tensor([0, 1, 2, 3, 5, 8, 12, 18, 27, 40, 64, 128])
+_CHANCES = torch.tensor([0.01, 0.1, 0.3, 0.6, 0.9, 0.99])
+_CASES = (len(_MATCH_LENGTHS) + 1) * (len(_CHANCES) + 1)
+_CERTAIN = 1 - 1e-6
 
 
-def pitched_onsets(score: Any) -> NDArray[np.int64]:
-    """The channel, time and pitch of each note."""
-    measures, channels, steps, pitches = score.onsets()
-    notes = np.column_stack([channels, score.measure_starts()[measures] + steps, pitches])
-    return np.asarray(notes[score.roles[channels] != DRUMS], np.int64)
+class Bets(NamedTuple):
+    """For each id that is predicted."""
+
+    nats: Tensor  # the model's surprise at it
+    match_lengths: Tensor
+    chances: Tensor  # that the model gives to the copy
+    are_right: Tensor
 
 
-def phrases(onsets: ArrayLike) -> Phrases:
-    """Hashes of the gaps and intervals of each distinct run of LENGTH onsets in one channel.
-
-    A chord counts as its top note. Runs on under LEAST_PITCHES pitches belong to nobody.
-    """
-    notes = np.reshape(onsets, (-1, 3)).astype(np.int64)
-    notes = notes[np.lexsort(notes.T[::-1])]
-    channels, times, pitches = notes[np.diff(notes[:, :2], axis=0, append=-1).any(axis=1)].T
-    if len(times) < LENGTH:
-        return np.zeros(0, np.int64)
-    moves = 256 * np.diff(times) + np.diff(pitches)
-    hashes = sliding_window_view(moves, LENGTH - 1) @ _WEIGHTS
-    variety = 1 + np.count_nonzero(np.diff(np.sort(sliding_window_view(pitches, LENGTH))), axis=1)
-    in_one_channel = channels[: len(hashes)] == channels[LENGTH - 1 :]
-    return np.unique(hashes[in_one_channel & (variety >= LEAST_PITCHES)])
+def copies(ids: Tensor) -> tuple[Tensor, Tensor]:
+    """After each id, what followed the latest of the longest matches so far, and their length."""
+    guesses, lengths, runs = torch.zeros_like(ids), torch.zeros_like(ids), torch.zeros_like(ids)
+    for now in range(1, ids.shape[1]):
+        # Column d - 1 has the length of the match at distance d.
+        matches = ids[:, :now].flip(1) == ids[:, now, None]
+        runs[:, :now] = (runs[:, :now] + 1) * matches
+        lengths[:, now], nearest = runs[:, :now].max(1)
+        guesses[:, now] = ids.gather(1, now - nearest[:, None])[:, 0]
+    return guesses, lengths
 
 
-def count_copies(pieces: Iterable[ArrayLike], known: Phrases) -> tuple[int, int]:
-    """How many of the pieces' phrases are among the known ones, which are sorted, of how many."""
-    found = np.concatenate([phrases(piece) for piece in pieces])
-    copies = known.searchsorted(found, "right") > known.searchsorted(found)
-    return int(copies.sum()), len(found)
+def nats_with_copying(validation: Bets, test: Bets) -> float:
+    """In each case of match length and model's chance, validation says how to move the odds."""
+    shifts, cases = torch.zeros(_CASES, device=test.nats.device), _cases(validation)
+    for _ in range(20):  # Newton's method, with a weak pull towards no shift
+        chances = (validation.chances.logit(1 - _CERTAIN) + shifts[cases]).sigmoid()
+        slope = (chances - validation.are_right.float()).double()
+        slopes = cases.bincount(slope, _CASES) + shifts
+        curves = cases.bincount((chances * (1 - chances)).double(), _CASES) + 1
+        shifts -= (slopes / curves).clamp(-1, 1).float()
+    # The copy's probability is scaled by the shift, and then all are brought back to a sum of 1.
+    shift = shifts[_cases(test)]
+    totals = 1 - test.chances + test.chances * shift.exp()
+    return float((test.nats + totals.log() - shift * test.are_right).double().sum())
+
+
+def _cases(bets: Bets) -> Tensor:
+    length = torch.bucketize(bets.match_lengths, _MATCH_LENGTHS.to(bets.nats.device))
+    chance = torch.bucketize(bets.chances, _CHANCES.to(bets.nats.device))
+    return length * (len(_CHANCES) + 1) + chance

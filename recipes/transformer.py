@@ -6,41 +6,57 @@ Takes a `tokens` export with a context.
 import json
 import math
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
-from torch.nn.functional import cross_entropy, rms_norm, scaled_dot_product_attention
+from torch.nn.functional import cross_entropy, dropout, rms_norm, scaled_dot_product_attention
 
 import corpus
 from recipes.common import DEVICE, make_parser, optimize, report, start
 
-WIDTH, HEADS, LAYERS, BATCH = 96, 3, 3, 2
+BATCH = 2
 PAD, START, END = corpus.Vocabulary.pad_id, corpus.Vocabulary.start_id, corpus.Vocabulary.end_id
 Ids = NDArray[np.integer]
 Cache = dict[nn.Module, tuple[Tensor, Tensor]]  # each block's keys and values so far
 
 
+# Only where the hardware has it, since emulating it is slower than doing without.
+_IS_NATIVE = (
+    torch.cuda.is_bf16_supported()
+    if DEVICE.type == "cuda"
+    else torch.cpu._is_avx512_bf16_supported()
+)
+
+
 def half_precision() -> torch.autocast:
-    """Only where the hardware has it, since emulating it is slower than doing without."""
-    on_gpu = DEVICE.type == "cuda"
-    is_native = torch.cuda.is_bf16_supported() if on_gpu else torch.cpu._is_avx512_bf16_supported()
-    return torch.autocast(DEVICE.type, torch.bfloat16, enabled=is_native)
+    return torch.autocast(DEVICE.type, torch.bfloat16, enabled=_IS_NATIVE)
+
+
+class Shape(NamedTuple):
+    width: int = 96
+    heads: int = 3
+    layers: int = 3
+    dropout: float = 0.0
 
 
 class Block(nn.Module):
-    def __init__(self) -> None:
+    def __init__(self, shape: Shape) -> None:
         super().__init__()
-        self.split, self.join = nn.Linear(WIDTH, 3 * WIDTH, False), nn.Linear(WIDTH, WIDTH, False)
-        self.up, self.down = nn.Linear(WIDTH, 4 * WIDTH, False), nn.Linear(4 * WIDTH, WIDTH, False)
+        self.shape, width = shape, shape.width
+        self.split, self.join = nn.Linear(width, 3 * width, False), nn.Linear(width, width, False)
+        self.up, self.down = nn.Linear(width, 4 * width, False), nn.Linear(4 * width, width, False)
 
-    def forward(self, x: Tensor, turns: Tensor, cache: Cache | None) -> Tensor:
+    def forward(self, x: Tensor, cosines: Tensor, sines: Tensor, cache: Cache | None) -> Tensor:
+        width, heads, _, rate = self.shape
         parts = (
-            self.split(rms_norm(x, [WIDTH])).unflatten(-1, (3, HEADS, -1)).permute(2, 0, 3, 1, 4)
+            self.split(rms_norm(x, [width])).unflatten(-1, (3, heads, -1)).permute(2, 0, 3, 1, 4)
         )
-        pairs = torch.view_as_complex(parts[:2].float().unflatten(-1, (-1, 2)))
-        (queries, keys), values = torch.view_as_real(pairs * turns).flatten(-2), parts[2]
+        low, high = rms_norm(parts[:2].float(), [width // heads]).chunk(2, -1)
+        turned = torch.cat([low * cosines - high * sines, low * sines + high * cosines], -1)
+        (queries, keys), values = turned.to(parts.dtype), parts[2]
         if cache is not None:
             if self in cache:
                 keys, values = (
@@ -48,32 +64,47 @@ class Block(nn.Module):
                 )
             cache[self] = keys, values
         heard = scaled_dot_product_attention(queries, keys, values, is_causal=cache is None)
-        x = x + self.join(heard.transpose(1, 2).flatten(2))
-        x = x + self.down(self.up(rms_norm(x, [WIDTH])).relu())
-        return x
+        x = x + dropout(self.join(heard.transpose(1, 2).flatten(2)), rate, self.training)
+        return x + dropout(self.down(self.up(rms_norm(x, [width])).relu()), rate, self.training)
 
 
 class Transformer(nn.Module):
     """Positions are rotary. Each input includes the id before, so that copying is learnt early."""
 
-    def __init__(self, size: int) -> None:
+    def __init__(self, size: int, shape: Shape) -> None:
         super().__init__()
-        self.current, self.before = nn.Embedding(size, WIDTH), nn.Embedding(size, WIDTH)
-        self.blocks = nn.ModuleList(Block() for _ in range(LAYERS))
-        self.head = nn.Linear(WIDTH, size, False)
+        self.shape, width = shape, shape.width
+        self.current, self.before = nn.Embedding(size, width), nn.Embedding(size, width)
+        self.blocks = nn.ModuleList(Block(shape) for _ in range(shape.layers))
+        self.head = nn.Linear(width, size, False)
         for table in (self.current, self.before):
             nn.init.normal_(table.weight, std=0.2)
 
     def forward(self, ids: Tensor, cache: Cache | None = None) -> Tensor:
         """Logits for the id after each. With a cache, only the last position is computed."""
+        width, heads, *_ = self.shape
         new = slice(None) if cache is None else slice(-1, None)
         x = self.current(ids[:, new]) + self.before(nn.functional.pad(ids, (1, -1))[:, new])
-        speeds = torch.logspace(0, -4, WIDTH // HEADS // 2, device=DEVICE)
-        turns = (1j * torch.arange(ids.shape[1], device=DEVICE)[new, None] * speeds).exp()
+        speeds = torch.logspace(0, -4, width // heads // 2, device=DEVICE)
+        angles = torch.arange(ids.shape[1], device=DEVICE)[new, None] * speeds
+        cosines, sines = angles.cos(), angles.sin()
         for block in self.blocks:
-            x = block(x, turns, cache)
-        logits: Tensor = self.head(rms_norm(x, [WIDTH]))
+            x = block(x, cosines, sines, cache)
+        logits: Tensor = self.head(rms_norm(x, [width]))
         return logits
+
+    def operations_per_id(self, context: int) -> int:
+        """Of training: the products with weights, and those of causal attention."""
+        weights = sum(w.numel() for w in [*self.blocks.parameters(), self.head.weight])
+        return 6 * (weights + self.shape.layers * self.shape.width * context)
+
+
+def make_optimizers(model: Transformer, rate: float = 1.0) -> list[torch.optim.Optimizer]:
+    tables = [model.current.weight, model.before.weight, model.head.weight]
+    return [
+        torch.optim.Muon(model.blocks.parameters(), 0.01 * rate, weight_decay=0.05),
+        torch.optim.AdamW(tables, 0.006 * rate, (0.9, 0.98), weight_decay=0.05, fused=True),
+    ]
 
 
 def surprise(model: Transformer, rows: Sequence[Ids], context: int) -> Tensor:
@@ -87,32 +118,24 @@ def surprise(model: Transformer, rows: Sequence[Ids], context: int) -> Tensor:
 
 
 def fit(draw: Callable[[], Ids], size: int, context: int, steps: int) -> Transformer:
-    model = Transformer(size).to(DEVICE)
-    tables = [model.current.weight, model.before.weight, model.head.weight]
-    optimizers = [
-        torch.optim.Muon(model.blocks.parameters(), 0.01, weight_decay=0.01),
-        torch.optim.AdamW(tables, 0.006, (0.9, 0.98), fused=True),
-    ]
+    model = Transformer(size, Shape()).to(DEVICE)
 
     def next_loss() -> Tensor:
         return surprise(model, [draw() for _ in range(BATCH)], context).mean()
 
-    optimize(optimizers, next_loss, steps)
+    optimize(make_optimizers(model), next_loss, steps)
     return model.eval().requires_grad_(False)
 
 
-def sample(
-    model: Transformer, count: int, context: int, grammars: Sequence[corpus.Grammar] = ()
-) -> list[Ids]:
-    """Rows that stop at `end` or at the context. With grammars, only what they allow is drawn."""
-    ids, cache = torch.full((count, 1), START, device=DEVICE), Cache()
+def sample(model: Transformer, context: int, grammars: Sequence[corpus.Grammar]) -> list[Ids]:
+    """A row for each grammar, of what it allows. They stop at `end` or at the context."""
+    ids, cache = torch.full((len(grammars), 1), START, device=DEVICE), Cache()
     while ids.shape[1] < context and not (ids == END).any(1).all():
-        logits = model(ids, cache)[:, 0]
-        if grammars:
-            for grammar, last in zip(grammars, ids[:, -1].tolist(), strict=True):
-                grammar.push(last)
-            allowed = torch.from_numpy(np.array([grammar.allowed() for grammar in grammars]))
-            logits[~allowed.to(DEVICE)] = -math.inf
+        for grammar, last in zip(grammars, ids[:, -1].tolist(), strict=True):
+            grammar.push(last)
+        allowed = torch.from_numpy(np.array([grammar.allowed() for grammar in grammars]))
+        logits = model(ids, cache)[:, 0, : allowed.shape[1]]
+        logits[~allowed.to(DEVICE)] = -math.inf
         ids = torch.cat([ids, logits.softmax(-1).multinomial(1)], 1)
     return [row[: [*row, END].index(END) + 1] for row in ids.cpu().numpy()]
 
@@ -129,7 +152,7 @@ def main() -> None:
     size = len(vocabulary)
     model = fit(lambda: train[int(random.integers(len(train)))], size, context, options.steps)
     grammars = [vocabulary.grammar() for _ in range(4)]
-    for number, ids in enumerate(sample(model, len(grammars), context, grammars), 1):
+    for number, ids in enumerate(sample(model, context, grammars), 1):
         song = corpus.decode(ids, repair=True, tokenizer=vocabulary)  # it may lack its `end`
         song.save(options.out / f"transformer-{number}.mid")
     rows = [test[row] for row in range(len(test))]

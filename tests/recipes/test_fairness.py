@@ -5,11 +5,12 @@ from importlib import import_module
 import numpy as np
 import pytest
 
-from corpus import Vocabulary, decode
+from corpus import decode
 
 
 def test_the_transformer_is_causal_and_its_cache_changes_nothing(torch):
-    model = import_module("recipes.transformer").Transformer(50)
+    transformer = import_module("recipes.transformer")
+    model = transformer.Transformer(50, transformer.Shape())
     ids, cache = torch.arange(1, 9)[None], {}
     stepwise = torch.cat([model(ids[:, :stop], cache) for stop in range(1, 9)], 1)
     assert torch.allclose(stepwise, model(ids), atol=1e-4)
@@ -26,49 +27,74 @@ def test_a_voices_model_sees_all_but_its_own_symbol(torch):
     assert unseen == [(1, 1)]
 
 
-def test_remi_by_hand():
+def read_remi(row):
+    """Each note's time, role, pitch, velocity and length, by a reader of the test's own."""
     remi = import_module("recipes.remi")
-    header = "start tempo_120 role_drums program_0 role_bass program_33"
-    ours = "pitch_36 bar meter_3/4 drum_35 t_0.00 ts_2.00 bass_+0 t_0.00 bar bass_+5 t_1.00 end"
-    windows = list(remi.windows(decode(f"{header} {ours}").score, 17))
-    ours_by_family = {family: [] for family in remi.IDS}
-    for name in Vocabulary().names():
-        ours_by_family.get(name.partition("_")[0], []).append(name)
-    names = {
-        t: name
-        for f, ids in remi.IDS.items()
-        for t, name in zip(ids, ours_by_family[f], strict=False)
-    }
-    assert [" ".join(names[token] for token in window) for window in windows] == [
-        f"{header} bar meter_3/4 t_0.00 ch_0 drum_35 ch_1 pitch_36 t_2.00 ch_0 drum_35 end",
-        "start tempo_120 role_bass program_33 bar meter_3/4 t_1.00 ch_0 pitch_41 end",
-    ]
-    random = np.random.default_rng(0)
-    moves = {tuple(remi.transpose(windows[0], random) - windows[0]) for _ in range(200)}
-    assert moves == {(0,) * 12 + (shift,) + (0,) * 4 for shift in range(-5, 7)}
-
-
-def test_remi_of_real_songs_reads_back(songs):
-    remi, copying = import_module("recipes.remi"), import_module("recipes.copying")
-    for _, ids in songs.sequences():
-        score = decode(ids).score
-        [window] = remi.windows(score, 10**6)
-        expected = sorted(map(tuple, copying.pitched_onsets(score).tolist()))
-        assert remi.pitched_onsets(window) == expected
+    roles, notes, state, barline, length = [], [], {"vel": 0, "len": 0}, 0, 0
+    for token in row.tolist():
+        family = remi.FAMILIES[token]
+        state[family] = value = token - remi.FIRST[family]
+        if family == "role":
+            roles.append(value)
+        elif family == "bar":
+            barline += length
+        elif family in ("pitch", "drum"):
+            notes.append(
+                [barline + state["t"], roles[state["ch"]], value, state["vel"], state["len"]]
+            )
+        elif family in ("vel", "len"):
+            notes[-1][3 + (family == "len")] = value
+        if family == "cut":
+            length = value
+        elif family in ("bar", "meter") and "bar" in state:
+            length = 96 * (state["meter"] // 7 + 1) >> state["meter"] % 7
+    return np.array(notes).reshape(-1, 5), barline + length
 
 
 @pytest.mark.parametrize(
-    ("piece", "expected"),
-    [
-        ([(3, 100 + 6 * n, 50 + n * n % 7) for n in range(12)], (1, 1)),
-        ([(0, 6 * n, 60 + n * n % 7 + (n == 12)) for n in range(13)], (1, 2)),
-        ([(0, 12 * n, 60 + n * n % 7) for n in range(12)], (0, 1)),
-        ([(n // 6, 6 * n, 60 + n * n % 7) for n in range(12)], (0, 0)),
-        ([(0, 6 * n, 60 + n % 3) for n in range(12)], (0, 0)),
-    ],
-    ids=["moved", "another ending", "slower", "two channels", "three pitches"],
+    ("by_channel", "expression"), [(False, False), (True, False), (True, True)]
 )
-def test_what_counts_as_a_copy(piece, expected):
-    copying = import_module("recipes.copying")
-    known = copying.phrases([(0, 6 * n, 60 + n * n % 7) for n in range(20)])
-    assert copying.count_copies([piece], known) == expected
+def test_remi_holds_the_notes_of_our_windows(songs, tmp_path, by_channel, expression):
+    remi, tables = import_module("recipes.remi"), import_module("recipes.songs")
+    songs.export(
+        tmp_path, split="train", where="path~lakh/", context=1024, expression=expression, jobs=1
+    )
+    compared = 0
+    for rows in tables.rows_by_song(tmp_path, "train").values():
+        song, ours, theirs = tables.join(rows), [], []
+        if not song or not remi.has_ids_for(song):
+            continue
+        time = 0
+        for decoded in (decode(row["ids"]) for row in rows):
+            score, played = decoded.score, decoded.expression
+            measures, channels, steps, pitches = score.onsets()
+            touch = (
+                [(played.velocities + 1) // 4, played.lengths.round().clip(1)]
+                if played
+                else [0 * steps] * 2
+            )
+            times = time + score.measure_starts()[measures] + steps
+            ours += np.transpose([times, score.roles[channels], pitches, *touch]).tolist()
+            time += score.measure_steps.sum()
+        time = 0
+        for row in remi.windows(remi.spell(song, by_channel), 1024, None, semitones=-1):
+            notes, length = read_remi(row)
+            notes[:, 0] += time
+            notes[:, 2] += notes[:, 1] > 0
+            theirs, time = theirs + notes.tolist(), time + length
+            assert len(row) <= 1024
+        assert sorted(map(comparable, theirs)) == sorted(map(comparable, ours))
+        compared += 1
+    assert compared > 5
+
+
+def comparable(note):
+    """Very long notes have a scale of their own."""
+    return *note[:4], min(note[4], 193)
+
+
+def test_the_copy_predictor_looks_only_back_and_takes_the_latest_longest_match(torch):
+    ids = torch.tensor([[1, 5, 6, 7, 8, 6, 9, 5, 6, 6]])
+    guesses, lengths = import_module("recipes.copying").copies(ids)
+    assert lengths.tolist() == [[0, 0, 0, 0, 0, 1, 0, 1, 2, 1]]
+    assert guesses[lengths > 0].tolist() == [7, 6, 7, 6]

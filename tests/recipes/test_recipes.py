@@ -1,7 +1,5 @@
 """Each recipe for a few steps."""
 
-import shutil
-
 import pytest
 
 from corpus.midi.writer import write_midi
@@ -55,20 +53,14 @@ def test_transformer(songs, cook, tmp_path, bpe):
 
 
 def test_the_comparison(songs, cook, tmp_path):
-    exports = {
-        "songs": {},
-        "ours": {"context": 192},
-        "plain": {"context": 192, "references": "none"},
-    }
-    for name, settings in exports.items():
-        songs.export(tmp_path / "export" / name, jobs=1, **settings)
-    table = cook("compare", "--steps", 3, "--seeds", 1, "--test-songs", 2, "--samples", 2)
-    assert list(table) == ["Ours", "Ours without references", "REMI"]
-    assert table["Ours"]["Ids per note"] < table["Ours without references"]["Ids per note"]
-    assert all(0 < row["Without headers"] < row["Bits per note (range)"] for row in table.values())
-
-    shutil.rmtree(tmp_path / "export/plain")
-    songs.export(tmp_path / "export/plain", jobs=1, context=192, references="riff")
-    other = cook("compare", "--steps", 3, "--seeds", 1, "--test-songs", 2, "--samples", 2)
-    bits = [each["Ours without references"]["Bits per note (range)"] for each in (table, other)]
-    assert bits[0] != bits[1]  # a kept run does not answer for another export
+    kinds = {"ours": {}, "plain": {"references": "none"}, "expression": {"expression": True}}
+    for name, settings in kinds.items():
+        for suffix, bpe in ("", None), ("-bpe", 3_000):
+            out, where = tmp_path / "export" / f"{name}{suffix}", "path~chorales"
+            songs.export(out, where=where, context=192, bpe=bpe, jobs=1, **settings)
+    options = "--shape", "tiny", "--steps", 2, "--rates", 1, "--samples", 1
+    table = cook("compare", *options, "--only", "ours-bpe", "played", "played-bpe")
+    lengths = [row["Ids per note"] for row in table.values()]
+    assert lengths[0] < lengths[2] < lengths[1]
+    assert all(0 < row["With copying"] < row["Test bits"] for row in table.values())
+    assert len(list(tmp_path.glob("compare-*/ours-bpe_*.mid"))) == 1
