@@ -1,6 +1,7 @@
 """People's labels of chords, keys and sections, and the songs that they belong to."""
 
 import csv
+import re
 import zlib
 from collections import defaultdict
 from pathlib import Path
@@ -13,6 +14,11 @@ from corpus.arrays import Floats, Ints, Longs
 from corpus.beat.grid import find_grid
 from corpus.harmony.beats import Beats, lay_beats
 from corpus.harmony.chromas import Tones, beat_chromas, pitched_tones
+from corpus.harmony.cues import describe_measures
+from corpus.harmony.keys import find_keys
+from corpus.harmony.markers import Marks
+from corpus.harmony.model import Key
+from corpus.harmony.sections import Block, divide, section_starts
 from corpus.midi.model import Performance
 from corpus.midi.reader import read_midi
 from corpus.score.model import STEPS_PER_QUARTER, Transcription
@@ -47,9 +53,19 @@ class Heard(NamedTuple):
         score = self.transcription.score
         return self.rows_at(rows, score.measure_starts() + score.measure_steps / 2).clip(0)
 
+    def divided(self, marks: Marks) -> tuple[Block, tuple[Key, ...]]:
+        """The first block of its sections, and its keys."""
+        texture = describe_measures(self.transcription.score, self.chromas, self.beats)
+        blocks = divide(texture, marks)
+        return blocks[0], find_keys(self.chromas, self.beats, section_starts(blocks))
+
 
 def hear(path: Path, keep_grid: bool = False) -> Heard:
-    played = read_midi(path.read_bytes(), voicing=True)
+    return hear_bytes(path.read_bytes(), keep_grid)
+
+
+def hear_bytes(data: bytes, keep_grid: bool = False) -> Heard:
+    played = read_midi(data, voicing=True)
     performance, transcription, _ = find_grid(played, keep_grid)
     beats, tones = lay_beats(transcription.score), pitched_tones(performance, transcription)
     quarters = played.notes.ticks / played.ticks_per_quarter
@@ -63,6 +79,11 @@ def read_labels(table: Path) -> dict[str, Rows]:
         for row in csv.DictReader(file):
             songs[row["path"]].append(row)
     return dict(songs)
+
+
+def title_of(path: Path) -> str:
+    """The same for all versions of a song."""
+    return re.sub(r"(\.\d+)?\.mid$|\W", "", path.name.lower())
 
 
 def is_kept_for_testing(name: str) -> bool:

@@ -18,7 +18,7 @@ import click
 import numpy as np
 import torch
 
-from benchmarks.fitting.annotations import hear, is_kept_for_testing, read_labels
+from benchmarks.fitting.annotations import hear, is_kept_for_testing, read_labels, title_of
 from benchmarks.fitting.convolution import Convolution, crops
 from benchmarks.fitting.training import FOLDER, Schedule, train, training_options
 from corpus.errors import CorpusError
@@ -47,20 +47,16 @@ def arrangements(labelled: Path) -> Iterator[Example]:
 def lakh_songs(lakh: Path, measured: set[str]) -> Iterator[tuple[Path, Example]]:
     with _RECORDED_KEYS.open(encoding="utf-8", newline="") as file:
         recorded = {
-            (row["artist"], _title(Path(row["title"]))): row for row in csv.DictReader(file)
+            (row["artist"], title_of(Path(row["title"]))): row for row in csv.DictReader(file)
         }
     for path in sorted(lakh.rglob("*.mid")):
         chances = _signed(path.read_bytes())
-        if row := recorded.get((path.parent.name, _title(path))):
+        if row := recorded.get((path.parent.name, title_of(path))):
             chances *= _recorded(int(row["tonic"]), row["mode"])
-        if np.ptp(chances) and _title(path) not in measured:
+        if np.ptp(chances) and title_of(path) not in measured:
             with suppress(CorpusError):
                 song = hear(path)
                 yield path, _example(key_inputs(song.chromas, song.beats), chances)
-
-
-def _title(path: Path) -> str:
-    return re.sub(r"(\.\d+)?\.mid$|\W", "", path.name.lower())
 
 
 def _only(*keys: tuple[int, str]) -> np.ndarray:
@@ -104,7 +100,7 @@ def loss_of(model: Convolution, batch: list[Example]) -> torch.Tensor:
 @click.argument("lakh", type=FOLDER)
 @training_options(weights_path("keys"), steps=700)
 def main(labelled: Path, lakh: Path, out: Path, steps: int, seed: int) -> None:
-    measured = {_title(Path(name)) for name in read_labels(labelled / "tonics.csv")}
+    measured = {title_of(Path(name)) for name in read_labels(labelled / "tonics.csv")}
     found = [*arrangements(labelled), *(example for _, example in lakh_songs(lakh, measured))]
     examples = [example for example in found if len(example[0]) >= 8]
     click.echo(f"{len(examples):,} examples", err=True)

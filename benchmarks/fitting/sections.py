@@ -1,4 +1,4 @@
-"""Fit the network that finds and names sections.
+"""Fit the network that finds where sections start.
 
     python -m benchmarks.fitting.sections LABELLED LAKH
 
@@ -27,12 +27,20 @@ from corpus.harmony.model import SECTION_NAMES
 from corpus.harmony.network import weights_path
 from corpus.harmony.sections import BLOCK_MEASURES
 from corpus.score.excerpt import excerpt
-from corpus.score.model import STEPS_PER_QUARTER
+from corpus.score.model import (
+    CHORDS,
+    DRUMS,
+    MAX_MEASURE_STEPS,
+    PITCH_COUNT,
+    STEPS_PER_QUARTER,
+    Score,
+)
 
 Example = tuple[np.ndarray, np.ndarray, np.ndarray]  # per measure: inputs, a start, and a name
 _UNKNOWN = -1
 _CROP_MEASURES = 96
-_VARIANTS = 6
+# The share of the channels that are muted, and whether the rest are merged.
+_VARIANTS = [(0, False)] * 2 + [(0.25, False)] * 3 + [(0.6, False), (0, True), (0.3, True)]
 
 
 class Marked(NamedTuple):
@@ -62,28 +70,65 @@ def marked_songs(lakh: Path) -> Iterator[Marked]:
                     yield Marked(path.relative_to(lakh), song, names)
 
 
-def all_songs(labelled: Path, lakh: Path) -> list[Marked]:
+def fitted_songs(labelled: Path, lakh: Path) -> list[Marked]:
     """Copies are known by their artist and their number of notes."""
-    songs = [*marked_songs(lakh), *curated_songs(labelled)]
+    songs = [
+        marked
+        for marked in (*marked_songs(lakh), *curated_songs(labelled))
+        if not is_held_out(marked.path) and len(marked.song.beats.firsts) <= BLOCK_MEASURES
+    ]
     return list({(m.path.parent, len(m.song.tones.starts)): m for m in songs}.values())
 
 
-def examples_of(marked: Marked, random: np.random.Generator) -> Iterator[Example]:
-    """The song as it is, and with some of its channels muted."""
-    _, song, names = marked
-    score = song.transcription.score
-    if score.measure_count > BLOCK_MEASURES:
-        return
-    starts = np.isin(range(score.measure_count), list(names)).astype(np.int64)
-    places = [SECTION_NAMES.index(name) if name else _UNKNOWN for name in names.values()]
-    labels = np.array([_UNKNOWN, *places])[starts.cumsum()]
-    starts[: min(names)] = _UNKNOWN
-    for variant in range(_VARIANTS):
-        kept = np.flatnonzero(random.random(score.channel_count) > 0.25 * (variant > 1))
+def for_piano(score: Score) -> Score:
+    """All pitched notes in one channel."""
+    cells = np.arange(len(score.cell_starts) - 1).repeat(np.diff(score.cell_starts))
+    measures, channels = np.divmod(cells, score.channel_count)
+    shape = score.measure_count, MAX_MEASURE_STEPS, PITCH_COUNT
+    onsets = np.ravel_multi_index((measures, score.steps, score.pitches), shape)
+    measures, steps, pitches = np.unravel_index(
+        np.unique(onsets[score.roles[channels] != DRUMS]), shape
+    )
+    columns = {
+        "roles": [CHORDS],
+        "programs": [0],
+        "cell_starts": measures.searchsorted(range(score.measure_count + 1)),
+        "steps": steps,
+        "pitches": pitches,
+    }
+    return score._replace(**{name: np.array(each, np.int32) for name, each in columns.items()})
+
+
+def variants(score: Score, random: np.random.Generator) -> Iterator[Score]:
+    """The song as it is, with some of its channels muted, and as a pianist might play it."""
+    for muted, is_solo in _VARIANTS:
+        kept = np.flatnonzero(random.random(score.channel_count) >= muted)
         part = excerpt(score, 0, score.measure_count, kept.astype(np.int32))[0]
         if len(kept) and part.measure_count == score.measure_count:
-            views, levels = describe_measures(part, song.chromas, song.beats)
-            yield form_inputs(levels, likenesses(views)), starts, labels
+            yield for_piano(part) if is_solo else part
+
+
+def _name_places(marked: Marked) -> np.ndarray:
+    """For each measure, its name's place in SECTION_NAMES."""
+    measures, names = range(marked.song.transcription.score.measure_count), marked.names
+    places = [SECTION_NAMES.index(name) if name else _UNKNOWN for name in names.values()]
+    return np.array([_UNKNOWN, *places])[np.isin(measures, list(names)).cumsum()]
+
+
+def name_shares(marked: Marked, bounds: np.ndarray) -> np.ndarray:
+    """For each section, the share of its measures that the file gives each name."""
+    has_name = _name_places(marked)[:, None] == np.arange(len(SECTION_NAMES))
+    return np.add.reduceat(has_name, bounds[:-1]) / np.diff(bounds)[:, None]
+
+
+def examples_of(marked: Marked, random: np.random.Generator) -> Iterator[Example]:
+    _, song, names = marked
+    score = song.transcription.score
+    starts = np.isin(range(score.measure_count), list(names)).astype(np.int64)
+    starts[: min(names)] = _UNKNOWN
+    for part in variants(score, random):
+        views, levels = describe_measures(part, song.chromas, song.beats)
+        yield form_inputs(levels, likenesses(views)), starts, _name_places(marked)
 
 
 def loss_of(model: Convolution, batch: list[Example]) -> torch.Tensor:
@@ -102,7 +147,10 @@ def fit(examples: list[Example], steps: int, seed: int) -> Convolution:
         outputs = 1 + len(SECTION_NAMES)
         return Convolution(examples[0][0].shape[1], 0, 32, (1, 2, 4, 8), outputs, dropout=0.2)
 
-    return train(make_model, examples, loss_of, Schedule(steps, 16, 0.005, decay=0.5, seed=seed))
+    model = train(make_model, examples, loss_of, Schedule(steps, 16, 0.005, decay=0.5, seed=seed))
+    for parameter in model.last.parameters():
+        parameter.data = parameter.data[:1]  # the names only help it to learn
+    return model
 
 
 @click.command(help=__doc__)
@@ -111,7 +159,7 @@ def fit(examples: list[Example], steps: int, seed: int) -> Convolution:
 @training_options(weights_path("sections"), steps=1_000)
 def main(labelled: Path, lakh: Path, out: Path, steps: int, seed: int) -> None:
     random = np.random.default_rng(seed)
-    songs = [song for song in all_songs(labelled, lakh) if not is_held_out(song.path)]
+    songs = fitted_songs(labelled, lakh)
     click.echo(f"{len(songs):,} songs", err=True)
     fit([each for song in songs for each in examples_of(song, random)], steps, seed).save(out)
 

@@ -23,7 +23,7 @@ from corpus.harmony.model import (
     numeral,
 )
 from corpus.harmony.paths import run_starts
-from corpus.harmony.sections import divide, name_sections
+from corpus.harmony.sections import divide, name_sections, section_starts
 from corpus.midi.model import Performance
 from corpus.score.model import STEPS_PER_QUARTER, Score, Transcription
 
@@ -55,7 +55,7 @@ def find_harmony(performance: Performance, transcription: Transcription) -> Harm
     chromas = beat_chromas(pitched_tones(performance, transcription), beats)
     marked = marked_sections(performance.markers, performance.ticks_per_quarter, score)
     blocks = divide(describe_measures(score, chromas, beats), marked)
-    keys = find_keys(chromas, beats, [each.first + at for each in blocks for at in each.starts])
+    keys = find_keys(chromas, beats, section_starts(blocks))
     sections = name_sections(blocks, marked, keys)
     chords = _with_keys(find_chords(chromas, beats), keys, beats.measures)
     changes = run_starts(chords @ (32 ** np.arange(4)))

@@ -12,16 +12,18 @@ from corpus.harmony.network import ONE, Singles
 from corpus.kernel import lean_kernel, subkernel
 from corpus.score.model import BASS, CHORDS, DRUMS, MELODY, Score
 
-# The views of a measure: who plays, in what rhythm, which notes, which drums, and what harmony.
-VIEW_COUNT, _BINS = 5, 128
-PLAYERS, RHYTHM, NOTES, GROOVE, HARMONY = range(VIEW_COUNT)
+# The views of a measure: who plays, in what rhythm, which notes, which drums, harmony and tune.
+# The last two are eight rows of pitch classes, whoever plays them.
+VIEW_COUNT, _BINS = 6, 128
+PLAYERS, RHYTHM, NOTES, GROOVE, HARMONY, TUNE = range(VIEW_COUNT)
 # What is counted in a measure, after the notes of each role.
 _CRASH, _LATE_CRASH, _FILL, _TUNE_PITCH, _TUNE_EARLY, _TUNE_LATE, _PITCH, _CHANNELS = range(5, 13)
 _IS_CRASH = np.isin(range(128), (49, 52, 55, 57))
 _IS_FILL = np.isin(range(128), (38, 40, 41, 43, 45, 47, 48, 50))
 _LAGS = (1, 2, 4, 8)
-_VIEW_CUES = len(_LAGS) + 8
+_VIEW_CUES, _MARGIN = len(_LAGS) + 8, _LAGS[-1]
 _RUN = 4  # measures
+_LOWEST_TUNE = 62  # where no channel has the melody, top notes from this pitch up stand for it
 
 
 class Texture(NamedTuple):
@@ -44,12 +46,15 @@ def describe_measures(score: Score, chromas: Ints, beats: Beats) -> Texture:
 @lean_kernel
 def _tally(score: Score, is_crash: Bools, is_fill: Bools, views: Singles, tallies: Longs) -> None:
     """Views have few bins, so what is counted in them is scattered by odd factors."""
-    width = len(score.roles)
+    width, has_melody = len(score.roles), False
+    for role in score.roles:
+        has_melody |= role == MELODY
     for cell in range(len(score.cell_starts) - 1):
         measure, channel = cell // width, cell % width
         role, tally = score.roles[channel], tallies[measure]
         tally[_CHANNELS] += score.cell_starts[cell + 1] > score.cell_starts[cell]
-        for onset in range(score.cell_starts[cell], score.cell_starts[cell + 1]):
+        stop = score.cell_starts[cell + 1]
+        for onset in range(score.cell_starts[cell], stop):
             pitch = score.pitches[onset]
             slot = 16 * score.steps[onset] // score.measure_steps[measure]
             tally[role] += 1
@@ -64,18 +69,21 @@ def _tally(score: Score, is_crash: Bools, is_fill: Bools, views: Singles, tallie
             note = channel * 53 + pitch % OCTAVE * 9 + slot // 2 * 29
             views[NOTES, measure, note % _BINS] = ONE
             tally[_PITCH] += pitch
-            if role == MELODY:
+            is_top = onset + 1 == stop or score.steps[onset + 1] > score.steps[onset]
+            if role == MELODY if has_melody else is_top and pitch >= _LOWEST_TUNE:
+                views[TUNE, measure, slot // 2 * OCTAVE + pitch % OCTAVE] = ONE
                 tally[_TUNE_PITCH] += pitch
                 tally[_TUNE_EARLY if slot < 8 else _TUNE_LATE] += 1
 
 
 def _levels(score: Score, tallies: Longs, players: Bools) -> Longs:
     """Counts against the song's own means, and the measure's place in the song."""
-    count = len(tallies)
+    count, pitched = len(tallies), tallies[:, BASS:_CRASH].sum(axis=1)
+    tallies[:, MELODY] = tallies[:, _TUNE_EARLY] + tallies[:, _TUNE_LATE]
     counts = tallies[:, [DRUMS, BASS, CHORDS, MELODY, _FILL, _TUNE_EARLY, _TUNE_LATE, _CHANNELS]]
     relative = ONE * count * counts // (count * counts + counts.sum(axis=0)).clip(1)
     sums = tallies[:, [_TUNE_PITCH, _PITCH]]
-    notes = np.column_stack([tallies[:, MELODY], tallies[:, BASS:_CRASH].sum(axis=1)])
+    notes = np.column_stack([tallies[:, MELODY], pitched])
     heights = 8 * sums // notes.clip(1) - 8 * sums.sum(axis=0) // notes.sum(axis=0).clip(1)
     changes = np.diff(players[:, :32].astype(np.int64), axis=0, prepend=0)
     measures, tune = np.arange(count), tallies[:, MELODY] > 0
@@ -92,11 +100,19 @@ def _levels(score: Score, tallies: Longs, players: Bools) -> Longs:
     return np.column_stack(columns)
 
 
-def harmony_from(views: Singles, tonics: Longs) -> Singles:
-    """The view of harmony, with each measure's pitch classes counted from its tonic."""
-    bins = np.arange(8 * OCTAVE)
+def in_degrees(views: Singles, tonics: Longs) -> Singles:
+    """The views of harmony and tune, with each measure's pitch classes counted from its tonic."""
+    return _turned(views[HARMONY:], np.arange(8 * OCTAVE), tonics)
+
+
+def lowest_degrees(views: Singles, tonics: Longs) -> Singles:
+    """What is lowest on each measure's first beat, counted from its tonic."""
+    return _turned(views[HARMONY], OCTAVE + np.arange(OCTAVE), tonics)
+
+
+def _turned(views: Singles, bins: Longs, tonics: Longs) -> Singles:
     turned = bins - bins % OCTAVE + (bins + tonics[:, None]) % OCTAVE
-    return np.take_along_axis(views[HARMONY], turned, axis=1)
+    return views[..., np.arange(len(tonics))[:, None], turned]
 
 
 def likenesses(views: Singles) -> Ints:
@@ -109,41 +125,54 @@ def likenesses(views: Singles) -> Ints:
 
 
 def form_inputs(levels: Longs, alike: Ints) -> Singles:
-    cues = np.zeros((len(levels), VIEW_COUNT, _VIEW_CUES), np.int32)
-    _compare(np.pad(alike, ((0, 0), (8, 8), (8, 8))), cues)
-    return np.hstack([cues.reshape(len(levels), -1).clip(-ONE, ONE), levels], dtype=np.float32)
+    count = len(levels)
+    cues = np.zeros((count, VIEW_COUNT, _VIEW_CUES), np.int32)
+    padded, runs = np.zeros((2, count + 2 * _MARGIN, count + 2 * _MARGIN), np.int32)
+    for view in range(VIEW_COUNT):
+        padded[_MARGIN:-_MARGIN, _MARGIN:-_MARGIN] = alike[view]
+        _compare(padded, runs, cues[:, view])
+    return np.hstack([cues.reshape(count, -1).clip(-ONE, ONE), levels], dtype=np.float32)
 
 
 @lean_kernel
-def _compare(padded: Ints, cues: Ints) -> None:
+def _compare(alike: Ints, runs: Ints, cues: Ints) -> None:
     """Likeness to earlier measures, contrast across the barline, and repeats that start or end."""
-    margin, count = _LAGS[-1], len(cues)
-    for view in range(len(padded)):
-        alike = padded[view]
-        for measure in range(count):
-            cue, here = cues[measure, view], measure + margin
-            for place in range(len(_LAGS)):
-                cue[place] = alike[here, here - (1 << place)] - ONE // 2
-            for place in range(2):
-                cue[4 + place] = 2 * _contrast(alike, here, _RUN << place)
-            starting = ending = turnover = copies = earlier = later = 0
-            for other in range(margin, margin + count):
-                if abs(other - here) < 2:
-                    continue
-                after = before = 0
-                for step in range(_RUN):
-                    after += alike[here + step, other + step]
-                    before += alike[here - 1 - step, other - 1 - step]
-                now, last = alike[here, other], alike[here - 1, other - 1]
-                starting = max(starting, min(after // _RUN, now) - last)
-                ending = max(ending, min(before // _RUN, last) - now)
-                turnover += (after - before) ** 2
-                copies += after > 3 * ONE
-                earlier = max(earlier, after * (other < here))
-                later = max(later, after * (other > here))
-            cue[6], cue[7], cue[8] = starting, ending, turnover // (ONE * count)
-            cue[9] = ONE * copies // (copies + 4)
-            cue[10], cue[11] = earlier // _RUN - ONE // 2, later // _RUN - ONE // 2
+    width = len(alike) - _RUN
+    for here in range(width):
+        run = runs[here]
+        run[:] = 0
+        for step in range(_RUN):
+            row = alike[here + step, step:]
+            for other in range(width):
+                run[other] += row[other]
+    for measure in range(len(cues)):
+        cue, here = cues[measure], measure + _MARGIN
+        for place in range(len(_LAGS)):
+            cue[place] = alike[here, here - (1 << place)] - ONE // 2
+        for place in range(2):
+            cue[4 + place] = 2 * _contrast(alike, here, _RUN << place)
+        earlier = _repeats(alike, runs, here, _MARGIN, here - 1)
+        later = _repeats(alike, runs, here, here + 2, _MARGIN + len(cues))
+        cue[6], cue[7] = max(earlier[0], later[0]), max(earlier[1], later[1])
+        cue[8], copies = (earlier[2] + later[2]) // (ONE * len(cues)), earlier[3] + later[3]
+        cue[9] = ONE * copies // (copies + 4)
+        cue[10], cue[11] = earlier[4] // _RUN - ONE // 2, later[4] // _RUN - ONE // 2
+
+
+@subkernel
+def _repeats(alike: Ints, runs: Ints, here: int, start: int, stop: int) -> tuple[int, ...]:
+    """What the runs of measures on each side of a barline share with those at other barlines."""
+    afters, befores = runs[here, start:], runs[here - _RUN, start - _RUN :]
+    nows, lasts = alike[here, start:], alike[here - 1, start - 1 :]
+    starting = ending = turnover = copies = closest = 0
+    for other in range(stop - start):
+        after, before, now, last = afters[other], befores[other], nows[other], lasts[other]
+        starting = max(starting, min(after // _RUN, now) - last)
+        ending = max(ending, min(before // _RUN, last) - now)
+        turnover += (after - before) ** 2
+        copies += after > 3 * ONE
+        closest = max(closest, after)
+    return starting, ending, turnover, copies, closest
 
 
 @subkernel

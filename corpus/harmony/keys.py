@@ -1,10 +1,8 @@
 """The key of each measure."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
-from corpus.arrays import Ints
+from corpus.arrays import Ints, Longs
 from corpus.harmony.beats import Beats
 from corpus.harmony.chromas import HIGHEST, LOWEST, SHARE, SOUNDING, profile_around
 from corpus.harmony.model import MODES, Key
@@ -31,7 +29,7 @@ def key_inputs(chromas: Ints, beats: Beats) -> Singles:
     return np.hstack([stacked.reshape(len(counts), -1), edges], dtype=np.float32)
 
 
-def find_keys(chromas: Ints, beats: Beats, section_starts: Sequence[int]) -> tuple[Key, ...]:
+def find_keys(chromas: Ints, beats: Beats, section_starts: Longs) -> tuple[Key, ...]:
     """A change of key must be paid for by the measures after it, and costs less with a section."""
     is_heard = np.logical_or.reduceat(chromas[:, SOUNDING].any(axis=1), beats.firsts)
     if not is_heard.any():
@@ -39,7 +37,7 @@ def find_keys(chromas: Ints, beats: Beats, section_starts: Sequence[int]) -> tup
     scores = load_network("keys")(key_inputs(chromas, beats)).reshape(len(is_heard), -1)
     scores[~is_heard] = 0
     costs = np.full(len(scores), _CHANGE_COST)
-    costs[list(section_starts)] = _SECTION_CHANGE_COST
+    costs[section_starts] = _SECTION_CHANGE_COST
     path = best_path(scores, costs)
     starts = run_starts(path)
     lengths = np.diff(starts, append=len(path))

@@ -44,6 +44,25 @@ def test_sections_that_return_share_a_letter_even_in_a_new_key(lift):
     assert [section[:3] for section in sections] == [(8 * n, 8, "AB"[n % 2]) for n in range(6)]
 
 
+def test_the_tune_tells_verse_from_chorus_over_one_loop():
+    verse = [(0.5, 64), (1, 64), (1.5, 62), (2, 60), (2.5, 62)]
+    chorus = [(0, 79), (1.5, 81), (3, 77), (3.5, 76)]
+    tune = [
+        (4 * bar + beat, pitch + (0, 0, 5, 2)[bar % 4], 0.5)
+        for bar in range(48)
+        for beat, pitch in (chorus if bar // 8 % 2 else verse)
+    ]
+    sections = analyze(song(6 * VERSE, [part(tune, 73)])).sections
+    both = ("A", "verse"), ("B", "chorus")
+    assert [section[:4] for section in sections] == [(8 * n, 8, *both[n % 2]) for n in range(6)]
+
+
+def test_a_song_that_never_changes_is_cut_into_returns():
+    sections = analyze(song(10 * VERSE)).sections
+    assert max(section.length for section in sections) <= 24
+    assert {section.letter for section in sections} == {"A"}
+
+
 def test_markers_give_the_sections():
     file = mido.MidiFile(file=io.BytesIO(song(2 * (VERSE + CHORUS))))
     bars = 4 * file.ticks_per_beat
@@ -84,7 +103,7 @@ def test_sections_cover_a_song_of_one_note_and_a_very_long_one():
         assert [section.measure for section in sections] + [count] == [0, *ends]
 
 
-@pytest.mark.parametrize("name", ["chords", "keys", "sections"])
+@pytest.mark.parametrize("name", ["chords", "keys", "sections", "letters", "names"])
 def test_no_sum_in_a_network_can_be_rounded(name):
     first, middle, last = load_network(name)
     for layer in (first, *middle, last):

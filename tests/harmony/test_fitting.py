@@ -1,11 +1,15 @@
-"""The scripts that fit the three networks, on a made-up song for a few steps."""
+"""The scripts that fit the networks, on a made-up song for a few steps."""
 
+import io
 from importlib import import_module
+from string import ascii_lowercase
 
+import mido
 import numpy as np
 import pytest
 from click.testing import CliRunner
 
+from benchmarks.fitting.lyrics import NEW, TITLED, UNSUNG, karaoke_songs
 from corpus.harmony.network import ONE, load_network, read_network
 from tests.corpora import write_files
 from tests.harmony.songs import CHORUS, VERSE, song
@@ -34,7 +38,7 @@ def shapes(network):
     return [(each.weights.shape, each.reach) for each in (network[0], *network[1], network[2])]
 
 
-@pytest.mark.parametrize("script", ["chords", "keys", "sections"])
+@pytest.mark.parametrize("script", ["chords", "keys", "sections", "letters", "names"])
 def test_the_seed_decides_the_weights_which_have_the_shipped_shape(torch, labelled, script):
     command, out = import_module(f"benchmarks.fitting.{script}").main, labelled / "weights.json"
     folders = [str(labelled)] * (1 if script == "chords" else 2)
@@ -47,6 +51,23 @@ def test_the_seed_decides_the_weights_which_have_the_shipped_shape(torch, labell
 
     assert fitted(0) == fitted(0) != fitted(1)
     assert shapes(read_network(out)) == shapes(load_network(script))
+
+
+def test_the_words_of_a_karaoke_file_tell_verses_from_choruses(tmp_path):
+    fresh = np.random.default_rng(0).choice(list(ascii_lowercase), (3, 96))
+    first, second, refrain = map("".join, fresh)
+    words = first + "tune" + refrain[4:] + second + "tune" + refrain[4:]
+    file = mido.MidiFile(file=io.BytesIO(song(VERSE + 2 * (VERSE + CHORUS))))
+    file.add_track().extend(
+        mido.MetaMessage(
+            "lyrics", text=words[place : place + 3], time=file.ticks_per_beat * (1 if place else 32)
+        )
+        for place in range(0, len(words), 3)
+    )
+    (tmp_path / "Quartet").mkdir()
+    file.save(tmp_path / "Quartet/Tune.mid")
+    [(_, _, sung)] = karaoke_songs(tmp_path, held_out=False)
+    assert sung.kinds(np.arange(0, 41, 8)).tolist() == [UNSUNG, NEW, TITLED, NEW, TITLED]
 
 
 @pytest.mark.parametrize("chromas", [0, 2])
