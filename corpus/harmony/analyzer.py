@@ -55,7 +55,7 @@ def find_harmony(performance: Performance, transcription: Transcription) -> Harm
     chromas = beat_chromas(pitched_tones(performance, transcription), beats)
     marked = marked_sections(performance.markers, performance.ticks_per_quarter, score)
     blocks = divide(describe_measures(score, chromas, beats), marked)
-    keys = find_keys(chromas, beats, section_starts(blocks))
+    keys = find_keys(chromas, beats, section_starts(blocks), performance.signatures)
     sections = name_sections(blocks, marked, keys)
     chords = _with_keys(find_chords(chromas, beats), keys, beats.measures)
     changes = run_starts(chords @ (32 ** np.arange(4)))

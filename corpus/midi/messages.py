@@ -19,6 +19,7 @@ from corpus.midi.records import (
     METER,
     PART_SHIFT,
     RESET,
+    SHARPS,
     TEMPO,
     XG,
     Row,
@@ -56,6 +57,8 @@ def read_meta(
         # The count of sharps is a signed byte, from -7 to 7.
         if length < 2 or 7 < data[start] < 256 - 7 or data[start + 1] > 1:
             scan.repairs |= repairs.BAD_KEY
+        else:
+            return SHARPS, 0, (data[start] + 7) % 256 - 7
     elif kind == MARKER_TEXT:
         return MARKER, 0, start * MARKER_ROOM + min(length, MARKER_ROOM - 1)
     elif kind == TRACK_NAME and track.name_start == track.name_stop:

@@ -71,3 +71,4 @@ class Performance(NamedTuple):
     repairs: tuple[str, ...] = ()  # what was skipped or changed, in fixed phrases
     voicing: Voicing | None = None  # read only on request
     markers: tuple[Marker, ...] = ()  # in order; read with the voicing
+    signatures: frozenset[int] = frozenset()  # sharps of key signatures; read with the voicing

@@ -15,7 +15,7 @@ from corpus.midi.chunks import read_header
 from corpus.midi.kits import with_hidden_drums
 from corpus.midi.model import Marker, Meters, Notes, Part, Performance, Tempos
 from corpus.midi.parts import split_into_parts
-from corpus.midi.records import CHANNELS_PER_PORT, MARKER, MARKER_ROOM, NONE, Rows
+from corpus.midi.records import CHANNELS_PER_PORT, MARKER, MARKER_ROOM, NONE, SHARPS, Rows
 from corpus.midi.rivals import find_rivals, with_own_programs
 from corpus.midi.scan import scan_body
 from corpus.midi.sounds import find_sounds
@@ -53,6 +53,7 @@ def read_midi(data: bytes, voicing: bool = False) -> Performance:
         performance = performance._replace(
             voicing=find_voicing(performance, programs, events, rivals),
             markers=_find_markers(events, header.body),
+            signatures=frozenset(events["value"][events["kind"] == SHARPS].tolist()),
         )
     frame_rate = timing.frame_ticks_per_second(header.division)
     return performance if frame_rate is None else timing.from_frames(performance, frame_rate)

@@ -66,6 +66,7 @@ KEY = _row(oldest="i4", latest="i4")
 EVENT = _row(tick="i8", value="i4", track="i4", channel="i2", kind="u1")
 IRRELEVANT, TEMPO, METER, PROGRAM, BANK, DRUM_MODE, RESET, VOLUME, PAN, PEDAL, MARKER = range(11)
 TUNING, PART_SHIFT, MASTER_SHIFT = range(11, 14)  # their values are semitones
+SHARPS = 14  # of a key signature; flats count below 0
 MARKER_ROOM = 128  # a marker's value is its text's start times this, plus its length
 
 # What a channel sounds like from a tick on.

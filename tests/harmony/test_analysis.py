@@ -28,6 +28,23 @@ def test_numerals_count_from_the_major_scale_in_a_minor_key():
     assert [chord.numeral for chord in analysis.chords[:4]] == ["i", "bVII", "bVI", "V"]
 
 
+def signed(midi, key):
+    file = mido.MidiFile(file=io.BytesIO(midi))
+    file.add_track().append(mido.MetaMessage("key_signature", key=key))
+    return file
+
+
+@pytest.mark.parametrize("key", ["Eb", "Bb"])
+def test_a_key_signature_settles_a_doubt(key):
+    vamp = song([(10, "maj"), (3, "maj"), (3, "maj"), (10, "maj")] * 8)
+    assert analyze(signed(vamp, key)).key == f"{key} major"
+
+
+@pytest.mark.parametrize("key", ["G", "F", "Db"])
+def test_the_notes_outweigh_a_wrong_key_signature(key):
+    assert analyze(signed(song(VERSE + CHORUS), key)).key == "C major"
+
+
 def test_a_modulation_keeps_the_numerals():
     bars = 2 * (VERSE + CHORUS) + [(root + 2, quality) for root, quality in VERSE + CHORUS]
     analysis = analyze(song(bars))
