@@ -16,11 +16,13 @@ class Beats(NamedTuple):
     accents: Longs
     measures: Longs
     firsts: Longs  # per measure
+    counts: Longs
 
     def slots_at(self, times: Ints | Longs, per_beat: int) -> Longs:
         """The nearest of so many equal parts of a beat, counted from the start of the song."""
-        beats = (self.bounds.searchsorted(times, "right") - 1).clip(0, len(self.accents) - 1)
-        starts, lengths = self.bounds[beats], np.diff(self.bounds)[beats]
+        beats = self.bounds[1:-1].searchsorted(times, "right")
+        starts = self.bounds[beats]
+        lengths = self.bounds[1:][beats] - starts
         parts = (2 * per_beat * (times - starts) + lengths) // (2 * lengths)
         slots: Longs = beats * per_beat + parts.clip(0, per_beat)
         return slots
@@ -39,4 +41,4 @@ def lay_beats(score: Score) -> Beats:
     accents = np.where(
         places == 0, DOWNBEAT, np.where(2 * places == counts[measures], MIDDLE, WEAK)
     )
-    return Beats(np.append(starts, steps.sum()), accents, measures, firsts)
+    return Beats(np.append(starts, steps.sum()), accents, measures, firsts, counts)

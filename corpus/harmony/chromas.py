@@ -116,6 +116,6 @@ def profile_around(chromas: Ints | Longs, reach: int) -> Longs:
     """For each frame, the sum of those within reach, with its strongest pitch class at ONE."""
     sums = np.cumulative_sum(chromas, axis=0, dtype=np.int64, include_initial=True)
     frames = np.arange(len(chromas))
-    near = sums[(frames + reach + 1).clip(max=len(chromas))] - sums[(frames - reach).clip(0)]
+    near = sums.take(frames + reach + 1, 0, mode="clip") - sums.take(frames - reach, 0, mode="clip")
     profiles: Longs = ONE * near // near.max(axis=-1, keepdims=True).clip(1)
     return profiles

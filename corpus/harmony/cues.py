@@ -36,10 +36,8 @@ def describe_measures(score: Score, chromas: Ints, beats: Beats) -> Texture:
     views = np.zeros((VIEW_COUNT, count, _BINS), np.float32)
     tallies = np.zeros((count, _CHANNELS + 1), np.int64)
     _tally(score, _IS_CRASH, _IS_FILL, views, tallies)
-    lengths = np.diff(beats.firsts, append=len(chromas))
-    for quarter in range(4):
-        heard = chromas[beats.firsts + quarter * lengths // 4][:, [SHARE, LOWEST]]
-        views[HARMONY, :, 2 * OCTAVE * quarter :][:, : 2 * OCTAVE] = heard.reshape(count, -1)
+    quarters = beats.firsts[:, None] + np.arange(4) * beats.counts[:, None] // 4
+    views[HARMONY, :, : 8 * OCTAVE] = chromas[:, [SHARE, LOWEST]][quarters].reshape(count, -1)
     return Texture(views, _levels(score, tallies, views[PLAYERS] > 0))
 
 
@@ -118,10 +116,20 @@ def _turned(views: Singles, bins: Longs, tonics: Longs) -> Singles:
 def likenesses(views: Singles) -> Ints:
     """Dice's coefficient of each measure with each other, by view. Two empty ones are alike."""
     shared = views @ views.transpose(0, 2, 1)
-    own = shared.diagonal(axis1=1, axis2=2)
-    ratios = (2 * shared + 1) / (own[:, :, None] + own[:, None, :] + 1)
-    alike: Ints = (ONE * ratios).astype(np.int32)
+    alike = np.empty(shared.shape, np.int32)
+    _dice(shared, shared.diagonal(axis1=1, axis2=2).copy(), alike)
     return alike
+
+
+@lean_kernel
+def _dice(shared: Singles, own: Singles, alike: Ints) -> None:
+    one, whole = np.float32(1), np.float32(ONE)
+    for view in range(len(shared)):
+        for measure in range(len(own[view])):
+            row, sizes = shared[view, measure], own[view]
+            for other in range(len(row)):
+                ratio = (row[other] + row[other] + one) / (sizes[measure] + sizes[other] + one)
+                alike[view, measure, other] = whole * ratio
 
 
 def form_inputs(levels: Longs, alike: Ints) -> Singles:

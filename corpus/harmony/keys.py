@@ -19,16 +19,15 @@ _EDGE_MEASURES, _REACH_MEASURES = 3, 8
 
 def key_inputs(chromas: Ints, beats: Beats) -> Singles:
     """What sounds in a measure, on its first and last beat and around it; if it opens or ends."""
-    counts = np.diff(beats.firsts, append=len(chromas))
     whole = np.add.reduceat(chromas[:, [SHARE, LOWEST, HIGHEST]], beats.firsts)
-    whole //= counts[:, None, None]
+    whole //= beats.counts[:, None, None]
     first, last = (
-        chromas[at][:, [SHARE, LOWEST]] for at in (beats.firsts, beats.firsts + counts - 1)
+        chromas[at][:, [SHARE, LOWEST]] for at in (beats.firsts, beats.firsts + beats.counts - 1)
     )
     heard = whole.any(axis=(1, 2)).cumsum()
     edges = ONE * np.stack([heard <= _EDGE_MEASURES, heard > heard[-1] - _EDGE_MEASURES], axis=1)
     stacked = np.hstack([whole, first, last, profile_around(whole, _REACH_MEASURES)])
-    return np.hstack([stacked.reshape(len(counts), -1), edges], dtype=np.float32)
+    return np.hstack([stacked.reshape(len(whole), -1), edges], dtype=np.float32)
 
 
 def find_keys(
