@@ -10,6 +10,8 @@ from contextlib import suppress
 from multiprocessing.connection import Connection, Pipe, wait
 from typing import Any, NamedTuple, NoReturn, Self
 
+from threadpoolctl import threadpool_limits
+
 from corpus.cores import core_count
 from corpus.errors import CorpusError
 
@@ -172,6 +174,7 @@ def _serve(
             if callable(signal.getsignal(number)):
                 signal.signal(number, signal.SIG_DFL)
         signal.pthread_sigmask(signal.SIG_UNBLOCK, _STOP_SIGNALS)
+        threadpool_limits(1)  # or each worker starts a thread for every core, and all spin
         held.close()
         die_with(watched)
         while True:

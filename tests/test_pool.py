@@ -1,6 +1,8 @@
 import multiprocessing
 
+import numpy as np
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from corpus import cores
 from corpus.pool import Pool, parallel_map
@@ -38,3 +40,9 @@ def test_a_quota_bounds_the_default_jobs(tmp_path, monkeypatch, membership, file
     monkeypatch.setattr(cores, "_MEMBERSHIPS", tmp_path / "membership")
     monkeypatch.setattr("os.sched_getaffinity", lambda _: range(64), raising=False)
     assert Pool(abs).jobs == count
+
+
+def test_a_worker_computes_on_one_thread():
+    with threadpool_limits(2):
+        [libraries] = parallel_map(lambda _: threadpool_info(), [np.ones(1)])
+    assert {library["num_threads"] for library in libraries} == {1}

@@ -25,7 +25,7 @@ Row = tuple[Any, ...]
 _BY_ROLE = ("cell_count", "share", *(f"{role}_share" for role in ROLES))
 _PITCHED = [(place, role) for place, role in enumerate(ROLES) if place != DRUMS]
 # What no drum cell has, by basis.
-_NO_DRUMS = {
+NO_DRUMS = {
     "cells": ("double", "transpose", "harmony", "diagonal"),
     "encoding": ("double", "transpose", "pattern", "harmony"),
 }
@@ -56,7 +56,7 @@ def coverage(database: Database, song_filter: SongFilter) -> Rows:
     related, covered = _sums(database, song_filter, t.CELLS, t.COVERED_CELLS)
     bases = (("cells", t.RELATIONS[: t.ANY + 1], related), ("encoding", t.COVERS, covered))
     rows = [
-        (basis, kind, *_by_role(counts[place], related[t.ALL], kind in _NO_DRUMS[basis]))
+        (basis, kind, *_by_role(counts[place], related[t.ALL], kind in NO_DRUMS[basis]))
         for basis, kinds, counts in bases
         for place, kind in enumerate(kinds)
     ]
@@ -67,7 +67,7 @@ def questions(database: Database, song_filter: SongFilter) -> Rows:
     relations = (t.DIAGONAL, t.PARTIAL)
     sizes, *sums = _sums(database, song_filter, _SIZES, *map(t.CELLS.row, relations))
     rows = [
-        (t.RELATIONS[r], *_by_role(each, sizes, t.RELATIONS[r] in _NO_DRUMS["cells"]))
+        (t.RELATIONS[r], *_by_role(each, sizes, t.RELATIONS[r] in NO_DRUMS["cells"]))
         for r, each in zip(relations, sums, strict=True)
     ]
     return Rows(("kind", *_BY_ROLE), rows)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corpus.analysis.repetition import share
+from corpus.analysis.repetition import NO_DRUMS, share
 from corpus.arrays import Longs
 from corpus.index import repetition
 from corpus.index.model import EncodedSong
@@ -23,7 +23,7 @@ class Profile(NamedTuple):
 
     measures: int
     steps: int
-    relations: Longs  # cells, by relation
+    relations: Longs  # cells, by relation and role
     distances: Longs  # repeated passages, by span
     pitches: Longs  # notes, by role and pitch
 
@@ -41,13 +41,13 @@ def profile_of(song: EncodedSong) -> Profile:
     notes = score.roles[score.onsets().channels] * PITCH_COUNT + score.pitches
     pitches = np.bincount(notes, minlength=len(ROLES) * PITCH_COUNT).reshape(len(ROLES), -1)
     steps = int(score.measure_steps.sum())
-    return Profile(score.measure_count, steps, cells.sum(axis=1), distances, pitches)
+    return Profile(score.measure_count, steps, cells, distances, pitches)
 
 
 _NOTHING = Profile(
     0,
     0,
-    np.zeros(len(t.RELATIONS), np.int64),
+    np.zeros(t.CELLS.shape, np.int64),
     np.zeros(len(t.SPANS), np.int64),
     np.zeros((len(ROLES), PITCH_COUNT), np.int64),
 )
@@ -59,7 +59,8 @@ def describe(profiles: Sequence[Profile]) -> Iterator[Figure]:
     yield "size", "files", len(profiles)
     yield "size", "measures per file", share(total.measures, len(profiles))
     for place, kind in enumerate(t.RELATIONS[: t.ANY + 1]):
-        yield "repetition", kind, share(total.relations[place], total.relations[t.ALL])
+        able = (np.arange(len(ROLES)) != DRUMS) | (kind not in NO_DRUMS["cells"])
+        yield "repetition", kind, share(*total.relations[[place, t.ALL]] @ able)
     for span, count in zip(t.SPANS, total.distances, strict=True):
         yield "distance", span, share(count, int(total.distances.sum()))
     quarters = total.steps / STEPS_PER_QUARTER

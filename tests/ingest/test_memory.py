@@ -26,12 +26,12 @@ def starve_workers(patch, ending):
         die_with(lifeline)
         resource.setrlimit(resource.RLIMIT_AS, (psutil.Process().memory_info().vms + 2**25, -1))
 
-    def read_greedily(data):
+    def read_greedily(data, **options):
         try:
             bytes(2**27 if data == large else 0)
         except MemoryError as error:
             ending(error)
-        return read(data)
+        return read(data, **options)
 
     patch.setattr(pool, "die_with", limit)
     patch.setattr(pipeline, "read_midi", read_greedily)
@@ -59,7 +59,7 @@ def test_workers_without_memory_reject_and_delete_nothing(corpus, few, monkeypat
             with pytest.raises(CorpusError, match="too little memory"):
                 corpus.retokenize([])
     assert corpus.song_ids() == [1, 2, 3, 4, 5]
-    assert corpus.retokenize(pipeline.KINDS).rejected == 0
+    assert corpus.retokenize("all").rejected == 0
     assert content(corpus) == before
 
 
@@ -78,7 +78,9 @@ def test_a_song_whose_redo_fails_is_kept_with_its_split(corpus, few, monkeypatch
     corpus.ingest(few)
     stored = "SELECT split, zstd FROM songs JOIN tokens ON song_id = id WHERE id = 3"
     before, read, harmful = query(corpus, stored), pipeline.read_midi, tune(2)
-    monkeypatch.setattr(pipeline, "read_midi", lambda d: ending(d) if d == harmful else read(d))
+    monkeypatch.setattr(
+        pipeline, "read_midi", lambda d, **o: ending(d) if d == harmful else read(d, **o)
+    )
     assert corpus.retokenize([]).rejected == 1
     assert query(corpus, stored) == before
     assert corpus.song_ids() == [1, 2, 4, 5]

@@ -137,7 +137,9 @@ def hang():
 )
 def test_a_harmful_file_is_rejected_by_name(corpus, few, monkeypatch, misbehave, reason):
     read, harmful = pipeline.read_midi, tune(2)
-    monkeypatch.setattr(pipeline, "read_midi", lambda d: misbehave() if d == harmful else read(d))
+    monkeypatch.setattr(
+        pipeline, "read_midi", lambda d, **o: misbehave() if d == harmful else read(d, **o)
+    )
     monkeypatch.setattr(pipeline, "CPU_SECONDS_PER_STEP", 0.15)
     summary = corpus.ingest(few)
     [(stated, paths)] = summary.rejections.items()
