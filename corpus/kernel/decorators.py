@@ -3,6 +3,7 @@
 import inspect
 import subprocess
 import sys
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -14,6 +15,7 @@ from numba.extending import register_jitable
 from corpus.kernel.cache import announce_compiling, cache_folder
 
 _NEWEST_TRIED_NUMBA = (0, 68)
+_SETTING_LOCK = threading.Lock()
 
 
 def _shortcuts() -> Any:
@@ -61,15 +63,23 @@ def allocating[Function: Callable[..., Any]](function: Function) -> Function:
 def _compile[Function: Callable[..., Any]](function: Function, **options: bool) -> Function:
     dispatcher: Any = numba.njit(nogil=True, **_SETTINGS, **options)(function)
     if folder := cache_folder(Path(inspect.getfile(function)).parent):
-        users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
-        try:
+        with _caching_in(folder):
             if _SHORTCUTS:
                 dispatcher._cache = _SHORTCUTS.QuickCache(function)
             else:
                 dispatcher.enable_caching()
+    return cast(Function, dispatcher)
+
+
+@contextmanager
+def _caching_in(folder: Path) -> Iterator[None]:
+    """Numba takes the folder from a global setting, and other threads may be importing kernels."""
+    with _SETTING_LOCK:
+        users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+        try:
+            yield
         finally:
             numba.config.CACHE_DIR = users_folder
-    return cast(Function, dispatcher)
 
 
 @contextmanager

@@ -36,7 +36,7 @@ def write_midi(performance: Performance) -> bytes:
         is_contested = sound_counts[part.midi_channel] > 1
         claims = _claims(performance.notes.ticks[own], programs[own], is_contested)
         messages = [*_labels(part), *_sound(part, claims, is_contested)]
-        if voicing is not None:
+        if voicing is not None and own.stop > own.start:
             messages += _levels(part, voicing.volumes[own.start], voicing.pans[own.start])
             messages += _pedal(performance.notes, voicing.held_ticks, own, part.midi_channel)
         file.tracks.append(_track([*messages, *_notes(performance.notes, own, part.midi_channel)]))
@@ -56,7 +56,7 @@ def _programs(performance: Performance) -> Ints:
 
 def _claims(ticks: Longs, programs: Ints, is_contested: bool) -> dict[int, int]:
     """The program to set at each tick."""
-    if is_contested:
+    if is_contested or not len(ticks):
         return dict(zip(ticks.tolist(), programs.tolist(), strict=True))
     changes = np.flatnonzero(np.diff(programs)) + 1
     later = zip(ticks[changes].tolist(), programs[changes].tolist(), strict=True)
