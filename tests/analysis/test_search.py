@@ -208,6 +208,6 @@ def test_real_melodies(real_data, tmp_path):
                 notes = " ".join(NOTE_NAMES[(pitch + 3) % 12] for pitch in cut[1])
                 passage = {"song": file.song_id, "measures": (cut[0], cut[0] + 3), "role": "melody"}
                 for hits in (corpus.search(notes=notes), corpus.search(**passage)):
-                    found.append(file.family_id in [h.family_id for h in hits if h.match == 1])
+                    found.append(hits[0].family_id == file.family_id and hits[0].match > 0.9)
     assert len(found) > 20
     assert sum(found) >= 0.9 * len(found)

@@ -12,7 +12,7 @@ from tests.corpora import named_solo, run
 def location(tmp_path_factory):
     folder = tmp_path_factory.mktemp("show")
     write_examples(folder)
-    (folder / "hostile.mid").write_bytes(named_solo("\x1b[2J[bold]"))
+    (folder / "Examples" / "hostile.mid").write_bytes(named_solo("\x1b[2J[bold]"))
     with Corpus(folder / "corpus.db") as corpus:
         corpus.ingest(folder, index=False)
     return folder / "corpus.db"
