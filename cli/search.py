@@ -87,7 +87,10 @@ def search(
     hits = corpus.search(where=where, **options)
     unused: tuple[str, ...] = ("chords",)
     if hits.song_count is not None:
-        note(f"Found in {hits.song_count:,} songs in {hits.family_count:,} families.")
+        from corpus.analysis.names import counted
+
+        families = counted(hits.family_count or 0, "family", "families")
+        note(f"Found in {counted(hits.song_count or 0, 'song')} in {families}.")
         empty = (name for name in _OPTIONAL if all(getattr(each, name) is None for each in hits))
         unused = tuple(empty) if output_format == "table" else ()
     elif query and is_text:
