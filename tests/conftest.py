@@ -23,17 +23,6 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"  # the tests already run on every core
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
-@pytest.hookimpl(trylast=True)
-def pytest_collection_modifyitems(items):
-    """The longest test goes first. PyTorch goes last, since a process that has it forks slowly."""
-
-    def rank(item):
-        uses_torch = "torch" in item.fixturenames or item.path.name == "test_training_page.py"
-        return -1 if item.path.name == "test_checked_kernels.py" else int(uses_torch)
-
-    items.sort(key=rank)
-
-
 @pytest.fixture(scope="session")
 def real_data():
     """The folder that holds the real collections: lakh, chorales, genres, awkward, conformance."""
